@@ -1,0 +1,40 @@
+"""Usage: python -m rig.model PORT_FILE. Serves on a free loopback port and writes it there."""
+
+import contextlib
+import json
+import sys
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from rig.model import messages, responses
+from rig.model.wire import Failure, Json
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if "count_tokens" in self.path:
+            self._send(200, {"input_tokens": 120}, {})
+            return
+        reply = (responses if "/responses" in self.path else messages).answer(request)
+        if isinstance(reply, Failure):
+            self._send(*reply)
+            return
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.end_headers()
+        with contextlib.suppress(ConnectionError):  # The turn was interrupted.
+            for event in reply:
+                self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+
+    def _send(self, status: int, body: Json, headers: dict[str, str]) -> None:
+        self.send_response(status)
+        for name, value in (headers | {"content-type": "application/json"}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+
+server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+Path(sys.argv[1]).write_text(f"{server.server_port}\n")
+server.serve_forever()

@@ -1,0 +1,168 @@
+"""A throwaway user: scratch HOME, emptied environment, private tmux."""
+
+import contextlib
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, Self
+
+import psutil
+
+from rig.waiting import until
+
+PROJECT = Path(__file__).parent.parent
+SCRIPTS = Path(sys.executable).parent
+
+
+class Pane:
+    def __init__(self, box: "Sandbox", pane_id: str, server: str) -> None:
+        self.box, self.id, self.server = box, pane_id, server
+
+    def tmux(self, command: str, *arguments: str) -> str:
+        return self.box.tmux(command, "-t", self.id, *arguments, server=self.server)
+
+    def show(self, variable: str) -> str:
+        return self.tmux("display-message", "-p", f"#{{{variable}}}")
+
+    def screen(self) -> str:
+        return self.tmux("capture-pane", "-p")
+
+    def press(self, *keys: str) -> None:
+        self.tmux("send-keys", *keys)
+
+    def shows(self, text: str, timeout: float = 30) -> None:
+        until(lambda: text in self.screen(), timeout, explain=lambda: f"{text}\n{self.screen()}")
+
+    def hides(self, text: str) -> None:
+        until(lambda: text not in self.screen(), explain=self.screen)
+
+
+class Sandbox:
+    def __init__(self) -> None:
+        # Under /tmp, because the path of a Unix socket must be short.
+        self.root = Path(tempfile.mkdtemp(prefix="wb", dir="/tmp")).resolve()
+        self.home = self.root / "home"
+        self.state = self.root / "watchbill"
+        for name in ("home", "tmp", "bin", "repo"):
+            (self.root / name).mkdir(mode=0o700)
+        for tool in ("tmux", "git", "node"):
+            if found := shutil.which(tool):
+                (self.root / "bin" / tool).symlink_to(found)
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": f"{self.root}/bin:{SCRIPTS}:/usr/bin:/bin",
+            "SHELL": "/bin/sh",
+            "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+            "TERM": "xterm-256color",
+            "TMPDIR": f"{self.root}/tmp",
+            "TMUX_TMPDIR": f"{self.root}/tmp",
+            "WATCHBILL_HOME": str(self.state),
+        }
+        self._servers: set[str] = set()
+        self._started: list[psutil.Process] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def run(self, *command: str, check: bool = True, **options: Any) -> Any:
+        options = {"env": self.env, "cwd": self.root / "repo", "timeout": 120, **options}
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+        if check and done.returncode:
+            raise AssertionError(f"{command} exited {done.returncode}\n{done.stdout}{done.stderr}")
+        return done
+
+    def watchbill(self, *arguments: str, **options: Any) -> Any:
+        return self.run(str(SCRIPTS / "watchbill"), *arguments, **options)
+
+    def json(self, *arguments: str) -> Any:
+        return json.loads(self.watchbill(*arguments, "--json").stdout)
+
+    def up(self) -> psutil.Process:
+        return self.adopt(self.json("up")["daemon"]["pid"])
+
+    def configure(self, settings: str) -> None:
+        self.state.mkdir(mode=0o700, exist_ok=True)
+        (self.state / "config.toml").write_text(settings)
+
+    def adopt(self, pid: int) -> psutil.Process:
+        """Have `close` end this process and its children."""
+        self._started.append(psutil.Process(pid))
+        return self._started[-1]
+
+    def adopt_children(self, pid: int) -> None:
+        """Before a process ends: servers that it has started would no longer be found."""
+        with contextlib.suppress(psutil.Error):
+            self._started += psutil.Process(pid).children(recursive=True)
+
+    def tmux(self, *arguments: str, server: str = "default") -> str:
+        return str(self.run("tmux", "-u", "-L", server, *arguments).stdout).rstrip("\n")
+
+    def start_tmux(self, server: str = "default") -> None:
+        """Start a server. Whatever runs in it has no network but its own loopback."""
+        if server not in self._servers:
+            tmux = ("tmux", "-u", "-L", server, "-f", "/dev/null")
+            start = ("start-server", ";", "set", "-g", "exit-empty", "off")
+            self.run(sys.executable, "-m", "rig.offline", *tmux, *start, cwd=PROJECT)
+            self.adopt(int(self.tmux("display-message", "-p", "#{pid}", server=server)))
+            self._servers.add(server)
+
+    def stop_tmux(self, server: str = "default") -> None:
+        process = psutil.Process(int(self.tmux("display-message", "-p", "#{pid}", server=server)))
+        self.tmux("kill-server", server=server)
+        until(lambda: not is_running(process))
+        self._servers.discard(server)
+
+    def pane(
+        self,
+        name: str,
+        *command: str,
+        cwd: Path | None = None,
+        env: dict[str, str] | None = None,
+        size: tuple[int, int] = (110, 40),
+        server: str = "default",
+    ) -> Pane:
+        """Run a command in a new tmux session of that name."""
+        self.start_tmux(server)
+        place = ("-s", name, "-c", str(cwd or self.root / "repo"))
+        shape = ("-x", str(size[0]), "-y", str(size[1]))
+        variables = [f"{key}={value}" for key, value in (env or {}).items()]
+        created = ("new-session", "-d", "-P", "-F", "#{pane_id}", *place, *shape)
+        return Pane(self, self.tmux(*created, "env", *variables, *command, server=server), server)
+
+    def attach(self, session: str, size: tuple[int, int] = (110, 40)) -> Pane:
+        """Sit a user in front of a session: a real client, in a pane of a second server."""
+        client = ("env", "-u", "TMUX", "tmux", "-u", "-L", "default", "attach", "-t", session)
+        terminal = self.pane(f"terminal-{session}", *client, size=size, server="terminal")
+        until(lambda: session in self.tmux("list-clients", "-F", "#{session_name}").split())
+        return terminal
+
+    def close(self) -> None:
+        for pid_file in self.root.glob("**/daemon.pid"):
+            with contextlib.suppress(psutil.Error, ValueError, OSError):
+                daemon = psutil.Process(int(pid_file.read_text().split()[0]))
+                if daemon.environ().get("HOME") == str(self.home):
+                    self._started.append(daemon)
+        doomed = list(self._started)
+        for process in self._started:
+            with contextlib.suppress(psutil.Error):
+                doomed += process.children(recursive=True)
+        for process in doomed:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        until(lambda: not any(map(is_running, doomed)))
+        shutil.rmtree(self.root, ignore_errors=True)
+
+
+def is_running(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -1,0 +1,1 @@
+"""One inbox for the coding agents you run in tmux."""

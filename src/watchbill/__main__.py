@@ -1,0 +1,3 @@
+from watchbill.client import main
+
+main()

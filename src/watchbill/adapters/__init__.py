@@ -1,0 +1,1 @@
+"""Everything that observes or acts on the world outside."""

@@ -1,0 +1,132 @@
+"""What watchbill needs from an agent. An adapter implements `Agent`, and nothing else."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from watchbill.adapters.agents.reading import Need, Reading
+from watchbill.adapters.host.processes import Process
+from watchbill.core.feature import Finding
+
+Version = tuple[int, ...]
+ReadFile = Callable[[Path], str]  # Gives "" for a file that does not exist.
+Edits = dict[Path, str]  # The new text of each file.
+
+
+class Hook(NamedTuple):
+    event: str
+    conversation: str
+    payload: Any  # The adapter's own type. It is handed back to that adapter's observer.
+
+
+class View(NamedTuple):
+    """What the watcher knows and an observer does not. None stands for "not available"."""
+
+    title: str | None
+    screen: str | None
+    announced: Sequence[Need]  # Requests that hooks have told of, oldest first.
+
+
+class Observer(ABC):
+    """Follows one session. All it holds can be read again from the agent's own files."""
+
+    @abstractmethod
+    def poll(self, title: str | None, stirred: bool) -> bool:
+        """Read what the agent's files have gained, and say whether there was anything.
+
+        Called every second for every session. `stirred`: its pane may have changed.
+        """
+
+    @property
+    @abstractmethod
+    def reads_screen(self) -> bool:
+        """Whether the next `read` has a use for the pane's text."""
+
+    @abstractmethod
+    def read(self, view: View) -> Reading:
+        """The status according to the signals that need no hook."""
+
+    @abstractmethod
+    def claims(self, hook: Hook, sender: int) -> bool:
+        """Whether a hook that another process ran is certainly about this session."""
+
+    @abstractmethod
+    def foresee(self, hook: Hook, view: View) -> Reading | None:
+        """What `read` will say shortly, if this hook settles that."""
+
+
+class Setup(ABC):
+    """The agent's own settings: adding hooks, taking them out, and checking them."""
+
+    @abstractmethod
+    def folder(self, env: dict[str, str]) -> Path: ...
+
+    @abstractmethod
+    def add_hooks(self, folder: Path, command: str, version: Version, read: ReadFile) -> Edits:
+        """Must change nothing when the hooks are there already."""
+
+    @abstractmethod
+    def remove_hooks(self, folder: Path, read: ReadFile) -> Edits: ...
+
+    @abstractmethod
+    def preflight(self, env: dict[str, str], read: ReadFile) -> Iterable[Finding]:
+        """What would stall a new session, or silence its hooks."""
+
+    @abstractmethod
+    def hooks_changed(self, folder: Path) -> str:
+        """Tell running sessions, where that is needed. Returns what the user should know."""
+
+
+class StandIn(ABC):
+    """Leaves the traces that the real agent leaves, with no model: for the demo and load tests."""
+
+    @abstractmethod
+    def prompted(self, prompt: str) -> None: ...
+
+    @abstractmethod
+    def requests(self, command: str) -> None: ...
+
+    @abstractmethod
+    def asks(self, question: str, options: Sequence[str]) -> None: ...
+
+    @abstractmethod
+    def answered(self) -> None: ...
+
+    @abstractmethod
+    def finishes(self, reply: str) -> None: ...
+
+    @abstractmethod
+    def is_interrupted(self) -> None: ...
+
+    @abstractmethod
+    def hits_limit(self) -> None: ...
+
+
+class Agent(ABC):
+    name: str  # Also its program's name.
+    title: str
+    tested_version: Version
+    setup: Setup
+
+    @abstractmethod
+    def recognises(self, arguments: Sequence[str]) -> bool:
+        """Whether this command line is an interactive session of the agent."""
+
+    def roster(self, env: dict[str, str], others: Iterable[Observer]) -> dict[int, bool]:
+        """Sessions that the agent itself lists: for each process id, whether it stands alone.
+
+        One that stands alone is a session even though another session started it.
+        """
+        return {}
+
+    @abstractmethod
+    def observe(self, process: Process) -> Observer: ...
+
+    @abstractmethod
+    def parse(self, payload: bytes) -> Hook:
+        """Raises ValueError for a payload that is not the agent's."""
+
+    def stand_in(self, env: dict[str, str]) -> StandIn | None:
+        """Turn this process into a stand-in for the agent, if there is one."""
+        return None

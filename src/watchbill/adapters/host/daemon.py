@@ -1,0 +1,87 @@
+"""Starting, finding and stopping the daemon's process."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable
+
+from watchbill.adapters.host import processes
+from watchbill.core import wire
+from watchbill.core.context import Context
+from watchbill.core.errors import Refused
+from watchbill.core.files import write_whole
+from watchbill.core.paths import SELF, Paths
+
+START_SECONDS, STOP_SECONDS = 30, 5
+
+
+def claim(paths: Paths) -> None:
+    """Record this process as the daemon. Its birth keeps a reused id from being signalled."""
+    write_whole(paths.pid, f"{os.getpid()} {processes.birth(os.getpid())}\n".encode())
+
+
+def pid(paths: Paths) -> int | None:
+    """The daemon's process, whether it answers or not."""
+    with contextlib.suppress(OSError, ValueError):
+        number, born = paths.pid.read_text().split()
+        return int(number) if processes.birth(int(number)) == born else None
+    return None
+
+
+def build(paths: Paths) -> str | None:
+    """The build that the daemon runs. None if it does not answer."""
+    if greeted := wire.connect(str(paths.state)):
+        greeted[0].close()
+        return greeted[1]
+    return None
+
+
+def start(ctx: Context) -> None:
+    """Return once a daemon of this build answers. One that is outdated or hung is replaced."""
+    paths = ctx.paths
+    running = build(paths)
+    if running == wire.build_id():
+        return
+    ctx.settings, ctx.db  # noqa: B018 (what would stop it from starting is better said here)
+    if running or not _wait(lambda: pid(paths) is None or build(paths) is not None, STOP_SECONDS):
+        stop(paths)
+    env = {name: value for name, value in ctx.env.items() if name != "TMUX_PANE"}
+    with open(os.open(paths.log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb") as log:
+        child = subprocess.Popen(
+            [*SELF, "daemon"],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env=env,
+            cwd=ctx.folder,
+            start_new_session=True,
+        )
+
+    def settled() -> bool:  # A child that lost the race to another daemon ends too.
+        return build(paths) is not None or (child.poll() is not None and pid(paths) is None)
+
+    if not (_wait(settled, START_SECONDS) and build(paths)):
+        raise Refused("The daemon did not start.", remedy=f"{paths.log} says why.")
+
+
+def stop(paths: Paths) -> bool:
+    """Whether there was one. Killing it loses nothing, so one that hangs is killed."""
+    if (process := pid(paths)) is None:
+        return False
+    for how in (signal.SIGTERM, signal.SIGKILL):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(process, how)
+        if _wait(lambda: pid(paths) != process, STOP_SECONDS):
+            break
+    return True
+
+
+def _wait(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True

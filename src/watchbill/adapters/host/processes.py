@@ -1,0 +1,99 @@
+"""Facts about processes. Nothing here searches by name or sends a signal."""
+
+import contextlib
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+# Asked about every session every second, /proc is several times cheaper than psutil, and its
+# start times do not move when the clock is set.
+HAS_PROC = sys.platform == "linux"
+_BOOT = Path("/proc/sys/kernel/random/boot_id").read_text()[:8] if HAS_PROC else ""
+
+
+class Process(NamedTuple):
+    pid: int
+    birth: str
+    started: float
+    arguments: list[str]
+    folder: str
+    env: dict[str, str]
+
+
+def birth(pid: int) -> str | None:
+    """Tells a process from a later one with its id. None once it has ended."""
+    try:
+        if not HAS_PROC:
+            process = psutil.Process(pid)
+            return None if process.status() == psutil.STATUS_ZOMBIE else str(process.create_time())
+        descriptor = os.open(f"/proc/{pid}/stat", os.O_RDONLY)
+        try:
+            fields = os.read(descriptor, 1024).rpartition(b")")[2].split(None, 20)
+        finally:
+            os.close(descriptor)
+    except (FileNotFoundError, ProcessLookupError, PermissionError, psutil.Error):
+        return None
+    return None if fields[0] in b"ZX" else f"{_BOOT}-{int(fields[19])}"
+
+
+def arguments(pid: int) -> list[str]:
+    try:
+        return [_text(argument) for argument in psutil.Process(pid).cmdline()]
+    except psutil.Error:
+        return []
+
+
+def describe(pid: int) -> Process | None:
+    """None for a process that has ended or is another user's."""
+    try:
+        process = psutil.Process(pid)
+        if process.uids().real != os.getuid() or not (born := birth(pid)):
+            return None
+        folder = _text(process.cwd())
+        return Process(pid, born, process.create_time(), arguments(pid), folder, process.environ())
+    except psutil.Error:
+        return None
+
+
+def lineage(pid: int) -> Iterator[int]:
+    """The process, its parent, and so on up."""
+    with contextlib.suppress(psutil.Error):
+        while pid > 1:
+            yield pid
+            pid = psutil.Process(pid).ppid()
+
+
+def child_finder() -> Callable[[int], list[int]]:
+    """A function from a process to its children, good for one walk."""
+    if HAS_PROC and os.path.exists("/proc/thread-self/children"):
+        return _children
+    children = defaultdict(list)
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error):
+            children[psutil.Process(pid).ppid()].append(pid)
+    return lambda pid: children[pid]
+
+
+def open_files(pid: int) -> list[str]:
+    try:
+        return [file.path for file in psutil.Process(pid).open_files()]
+    except (psutil.Error, OSError):
+        return []
+
+
+def _children(pid: int) -> list[int]:
+    found: list[int] = []
+    with contextlib.suppress(OSError):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with contextlib.suppress(OSError), open(f"/proc/{pid}/task/{thread}/children") as file:
+                found += map(int, file.read().split())
+    return found
+
+
+def _text(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")

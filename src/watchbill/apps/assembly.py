@@ -1,0 +1,26 @@
+"""The one list of features. Every front end is built from it."""
+
+from typing import Any
+
+from watchbill.apps import housekeeping, tmux_views
+from watchbill.apps.daemon import control
+from watchbill.core.context import Context
+from watchbill.core.operations import Operation
+from watchbill.core.paths import Paths
+from watchbill.features import inbox, install, sessions
+
+FEATURES = (
+    inbox.FEATURE,
+    sessions.FEATURE,
+    tmux_views.FEATURE,
+    install.FEATURE,
+    control.FEATURE,
+    housekeeping.FEATURE,
+)
+OPERATIONS: dict[str, Operation[..., Any]] = {
+    operation.name: operation for feature in FEATURES for operation in feature.operations
+}
+
+
+def context(env: dict[str, str], folder: str = "/", *, terminal: bool = False) -> Context:
+    return Context(FEATURES, Paths.of(env), env, folder, terminal)

@@ -1,0 +1,81 @@
+"""Turning operations into commands, and a command line into a call."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, NamedTuple, get_args
+
+import typer
+
+from watchbill.core.operations import FROM_STDIN, Operation
+
+HELP_OPTIONS = ["-h", "--help"]
+
+
+class Call(NamedTuple):
+    operation: Operation[..., Any]
+    arguments: dict[str, Any]
+    as_json: bool
+    from_stdin: tuple[str, ...]  # Arguments given as `-`.
+
+
+def build(operations: Iterable[Operation[..., Any]], then: Callable[[Call], object]) -> typer.Typer:
+    app = typer.Typer(
+        name="watchbill",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": HELP_OPTIONS},
+    )
+    for each in operations:
+        register = app.command(each.name, hidden=each.group is None, rich_help_panel=each.group)
+        register(_command(each, then))
+    return app
+
+
+class Parser:
+    """Parses without printing or exiting, for the daemon."""
+
+    def __init__(self, operations: Iterable[Operation[..., Any]]) -> None:
+        self._group = typer.main.get_command(build(operations, lambda call: call))
+
+    def parse(self, arguments: list[str]) -> Call | None:
+        """None for help, misuse and unknown commands: the client deals with those."""
+        if not arguments or any(word in HELP_OPTIONS or word[:2] == "-h" for word in arguments):
+            return None
+        try:
+            with self._group.make_context("watchbill", list(arguments)) as parsed:
+                call: Call = self._group.invoke(parsed)
+        except Exception:
+            return None
+        return call
+
+
+def _command(
+    operation: Operation[..., Any], then: Callable[[Call], object]
+) -> Callable[..., object]:
+    _, *parameters = inspect.signature(operation.run).parameters.values()
+    piped = [each.name for each in parameters if FROM_STDIN in get_args(each.annotation)]
+
+    def command(*, json: bool, **arguments: Any) -> object:
+        from_stdin = tuple(name for name in piped if arguments[name] == "-")
+        return then(Call(operation, arguments, json, from_stdin))
+
+    as_json = inspect.Parameter(
+        "json",
+        inspect.Parameter.KEYWORD_ONLY,
+        default=False,
+        annotation=Annotated[bool, "Print JSON."],
+    )
+    described = [_described(each) for each in (*parameters, as_json)]
+    command.__signature__ = inspect.Signature(described)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in described}
+    command.__doc__ = operation.run.__doc__
+    return command
+
+
+def _described(parameter: inspect.Parameter) -> inspect.Parameter:
+    kind, text, *_ = get_args(parameter.annotation)
+    if parameter.kind is parameter.KEYWORD_ONLY:
+        spec = typer.Option(f"--{parameter.name.replace('_', '-')}", help=text)
+    else:
+        spec = typer.Argument(help=text, show_default=False)
+    return parameter.replace(annotation=Annotated[kind, spec])

@@ -1,0 +1,75 @@
+"""Running a call and wording its reply. The daemon and the client's own process share this."""
+
+import logging
+from collections.abc import Callable, Iterable
+
+import msgspec
+
+from watchbill.apps.cli import render
+from watchbill.apps.cli.commands import Call
+from watchbill.core import settings_file, wire
+from watchbill.core.context import Context
+from watchbill.core.errors import EXPECTED, Misuse, explained
+from watchbill.core.output import Handover
+from watchbill.core.text import safe, safe_json
+
+log = logging.getLogger(__name__)
+log.addHandler(logging.NullHandler())  # Only the daemon keeps a log.
+
+
+def execute(
+    call: Call, ctx: Context, request: wire.Request, prepare: Callable[[], Iterable[str | None]]
+) -> wire.Reply:
+    """`prepare` brings the state up to date, and gives warnings about it."""
+    _, _, env, columns, stdin = request
+    operation = call.operation
+    warnings: list[str] = []
+    try:
+        arguments = call.arguments | {name: _text(stdin) for name in call.from_stdin}
+        if any(isinstance(value, str) and not _is_text(value) for value in arguments.values()):
+            raise Misuse("The input is not valid UTF-8.", remedy="Convert it and try again.")
+        if not (operation.local or ctx.fixed_settings):
+            warnings += settings_file.load(ctx.paths.settings, env).warnings
+        warnings += filter(None, prepare())
+        result = operation(ctx, **arguments)
+        handover: list[str] = []
+        if call.as_json:
+            output = _json(result, columns)
+        else:
+            blocks = list(operation.show(result, ctx))
+            if columns and blocks and isinstance(last := blocks[-1], Handover):
+                handover, blocks = list(last.command), blocks[:-1]
+            output = render.text(blocks, columns, env).encode()
+    except Exception as error:
+        return failure(error)
+    code = int(bool(operation.failed and operation.failed(result)))
+    return code, output, _notices(warnings), handover
+
+
+def failure(error: Exception) -> wire.Reply:
+    if not isinstance(error, EXPECTED):
+        log.error("A command failed", exc_info=error)
+    problem = explained(error)
+    return problem.exit_code, b"", _notices([str(problem)]), []
+
+
+def _notices(texts: Iterable[str]) -> bytes:
+    return "".join(f"watchbill: {safe(text)}\n" for text in texts).encode()
+
+
+def _json(result: object, columns: int) -> bytes:
+    data = msgspec.json.encode(result)
+    if columns:
+        data = safe_json(msgspec.json.format(data).decode()).encode()
+    return data + b"\n"
+
+
+def _text(stdin: bytes) -> str:
+    if len(stdin) > wire.MAX_INPUT:
+        raise Misuse("Standard input is larger than 8 MB.", remedy="Send less.")
+    return stdin.decode("utf-8-sig", "surrogateescape")
+
+
+def _is_text(value: str) -> bool:
+    """Bytes that are not UTF-8 arrive as lone surrogates."""
+    return value.encode(errors="replace").decode() == value

@@ -1,0 +1,106 @@
+"""Running a command in the client's own process: with no daemon, or when it is interactive."""
+
+import contextlib
+import signal
+import sys
+import time
+from typing import Annotated
+
+import typer
+
+from watchbill.apps import assembly
+from watchbill.apps.cli import commands, execution, render
+from watchbill.apps.daemon import control, jobs
+from watchbill.core import spool, wire
+from watchbill.core.context import Context
+from watchbill.core.output import Output
+
+
+def run(request: wire.Request) -> wire.Reply:
+    arguments, folder, env, columns, _ = request
+    ctx = assembly.context(env, folder, terminal=columns > 0)
+    calls: list[commands.Call] = []
+    try:
+        application(ctx, calls).main(arguments, "watchbill")
+    except SystemExit as done:
+        if not calls:  # Help, misuse, or a program that has run its course.
+            return done.code if isinstance(done.code, int) else 0, b"", b"", []
+    except Exception as error:
+        return execution.failure(error)
+
+    def confirm(shown: Output, question: str, default: bool) -> bool:
+        print(render.text(shown, columns, env), end="", file=sys.stderr)
+        try:
+            return typer.confirm(question, default, err=True)
+        except typer.Abort:
+            print("\nNothing was changed.", file=sys.stderr)
+            raise KeyboardInterrupt from None
+
+    call = calls[0]
+    ctx.confirm = confirm if sys.stdin and sys.stdin.isatty() else None
+    reply = execution.execute(
+        call, ctx, request, lambda: [jobs.catch_up(ctx)] if call.operation.current else []
+    )
+    if ctx.writes:
+        spool.announce_change(ctx.paths)
+    ctx.close()
+    return reply
+
+
+def application(ctx: Context, calls: list[commands.Call]) -> "typer._click.Command":
+    """Every command. One that is an operation is added to `calls`, and not run."""
+    app = commands.build(assembly.OPERATIONS.values(), calls.append)
+
+    @app.callback(invoke_without_command=True)
+    def inbox(
+        typed: typer.Context,
+        once: Annotated[bool, typer.Option("--once", help="Close the inbox after a jump.")] = False,
+        version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    ) -> None:
+        """One inbox for the coding agents you run in tmux. With no command, opens it."""
+        if version:
+            from importlib import metadata
+
+            print(f"watchbill {metadata.version('watchbill')}")
+            raise typer.Exit
+        if typed.invoked_subcommand is None:
+            from watchbill.apps import tui
+
+            tui.run(ctx, once=once)
+
+    @app.command(rich_help_panel="Set-up")
+    def demo() -> None:
+        """Try watchbill on stand-in agents, in a private tmux. It changes none of your files."""
+        from watchbill.apps import demo
+
+        demo.run(ctx)
+
+    @app.command(rich_help_panel=control.GROUP)
+    def daemon() -> None:
+        """Run the daemon in the foreground."""
+        from watchbill.apps.daemon import server
+
+        server.run(ctx)
+
+    @app.command(rich_help_panel=control.GROUP)
+    def detect() -> None:
+        """Run only the screen detector, in the foreground."""
+        _detect(ctx)
+
+    return typer.main.get_command(app)
+
+
+def _detect(ctx: Context) -> None:
+    from watchbill.features.sessions.detector import Detector
+
+    detector = Detector()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt):
+        while True:
+            writes = ctx.writes
+            detector.poll_alone(ctx)
+            if ctx.writes != writes:
+                spool.announce_change(ctx.paths)
+            time.sleep(ctx.settings.detector.poll_seconds)
+    detector.end_all(ctx)
+    spool.announce_change(ctx.paths)

@@ -1,0 +1,96 @@
+"""Tells the status segment and the open views how things stand."""
+
+import contextlib
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+from watchbill.adapters.host import tmux
+from watchbill.apps.daemon.jobs import Runner
+from watchbill.core import pulse, wire
+from watchbill.core.context import Context
+from watchbill.core.errors import Refused, explained
+from watchbill.core.settings import Settings
+from watchbill.features.inbox import view
+
+GATHER_SECONDS = 0.02  # Lets the views read first, and a burst of changes be counted once.
+
+log = logging.getLogger(__name__)
+
+
+class Publisher(threading.Thread):
+    def __init__(
+        self,
+        ctx: Context,
+        runners: Sequence[Runner],
+        settings: Callable[[], Settings],
+        tell_views: Callable[[], None],
+    ) -> None:
+        super().__init__(name="publisher", daemon=True)
+        self.problem = ""  # Why the inbox cannot be trusted now.
+        self.due, self.has_run = threading.Event(), threading.Event()
+        self._ctx, self._runners, self._settings, self._tell_views = (
+            ctx,
+            runners,
+            settings,
+            tell_views,
+        )
+        self._count: int | None = None
+        self._redrawing = threading.Lock()
+
+    def run(self) -> None:
+        while True:
+            self.due.clear()
+            wait = self._publish()
+            self.has_run.set()
+            if self.due.wait(wait):
+                time.sleep(GATHER_SECONDS)
+            else:  # A heartbeat, or a hidden entry's return.
+                self._tell_views()
+
+    def _publish(self) -> float:
+        """Returns the seconds until it is due again."""
+        ctx, wait, count = self._ctx, wire.HEARTBEAT_SECONDS, None
+        ctx.fixed_settings = self._settings()
+        states = {runner.job: runner.state() for runner in self._runners}
+        failing = (state for job, state in states.items() if job.keeps_current and state.problem)
+        problem = next((f"{state.name}: {state.problem}" for state in failing), "")
+        try:
+            inbox = view.gather(ctx)
+            count = None if problem else inbox.count
+            if inbox.changes_at:
+                wait = min(wait, max(0, inbox.changes_at - ctx.clock()))
+            pulse.write(
+                ctx.paths, pulse.Pulse(os.getpid(), ctx.clock(), count, tuple(states.values()))
+            )
+        except Exception as error:
+            problem = explained(error).cause
+            if problem != self.problem:
+                log.exception("Could not publish the inbox")
+        if problem != self.problem:
+            self.problem = problem
+            self._tell_views()
+        if count != self._count and self._redrawing.acquire(blocking=False):
+            self._count = count
+            threading.Thread(target=self._redraw_status_bars, daemon=True).start()
+        return wait
+
+    def _redraw_status_bars(self) -> None:
+        """By itself, tmux would show the new count only at its next status interval."""
+        ctx = self._ctx
+        try:
+            for socket in (
+                tmux.sockets(ctx.env, ctx.settings.tmux.servers)
+                if ctx.paths.scripts.exists()
+                else ()
+            ):
+                server = tmux.Server(socket, ctx.env)
+                with contextlib.suppress(Refused):
+                    for client in server.clients() if server.listens() else ():
+                        server.attempt("refresh-client", "-S", "-t", client.name)
+            time.sleep(1)  # tmux runs a segment at most once a second.
+        finally:
+            self._redrawing.release()
+            self.due.set()

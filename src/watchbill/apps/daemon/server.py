@@ -1,0 +1,176 @@
+"""The daemon's main loop."""
+
+import asyncio
+import contextlib
+import logging
+import marshal
+import os
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from logging.handlers import RotatingFileHandler
+
+from watchbill.adapters.host import daemon
+from watchbill.apps import assembly
+from watchbill.apps.cli import commands, execution
+from watchbill.apps.daemon import jobs
+from watchbill.apps.daemon.publisher import Publisher
+from watchbill.core import settings_file, spool, wire
+from watchbill.core.context import Context
+from watchbill.core.errors import Refused
+from watchbill.core.files import locked
+from watchbill.core.settings import Settings
+from watchbill.core.text import one_line
+
+COMMAND_THREADS = 16
+FIRST_RUN_SECONDS = 4
+LOG_BYTES = 1 << 20
+
+
+class Daemon:
+    def __init__(self, ctx: Context) -> None:
+        self._paths, self._env = ctx.paths, ctx.env
+        self._last_good = ctx.settings
+        self._greeting = f"{os.getpid()} {wire.build_id()}\n".encode()
+        self._parser = commands.Parser(op for op in assembly.OPERATIONS.values() if not op.local)
+        self._views: set[asyncio.StreamWriter] = set()
+        self._threads, self._per_thread = ThreadPoolExecutor(COMMAND_THREADS), threading.local()
+        self._loop = asyncio.new_event_loop()
+        self._runners = [
+            jobs.Runner(job, self._context(), self._settings, self._changed)
+            for feature in ctx.features
+            for job in feature.jobs()
+        ]
+        self._publisher = Publisher(
+            self._context(), self._runners, self._settings, self._tell_views
+        )
+
+    def serve(self) -> None:
+        stopped = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            self._loop.add_signal_handler(number, stopped.set)
+        self._paths.spool.mkdir(exist_ok=True)
+        spool.discard([self._paths.bell])
+        os.mkfifo(self._paths.bell)
+        bell = os.open(self._paths.bell, os.O_RDWR | os.O_NONBLOCK)
+        self._loop.add_reader(bell, self._rung, bell)
+        self._start_threads()
+        self._loop.run_until_complete(self._listen(stopped))
+
+    def _start_threads(self) -> None:
+        """The first answer is given only after a first look."""
+        deadline = time.monotonic() + FIRST_RUN_SECONDS
+        for runner in self._runners:
+            runner.start()
+        for runner in self._runners:
+            if runner.job.keeps_current:
+                runner.has_run.wait(max(0, deadline - time.monotonic()))
+        self._publisher.start()
+        self._publisher.has_run.wait(1)
+
+    async def _listen(self, stopped: asyncio.Event) -> None:
+        # Relative to the state folder, where this process lives: a socket's path must be short.
+        server = await asyncio.start_unix_server(self._answer, wire.SOCKET, backlog=512)
+        while not stopped.is_set() and daemon.pid(self._paths) == os.getpid():  # Or it was purged.
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(stopped.wait(), wire.HEARTBEAT_SECONDS)
+        server.close()
+        # Commands under way get their answers.
+        await asyncio.to_thread(self._threads.shutdown)
+
+    async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with contextlib.closing(writer), contextlib.suppress(OSError, EOFError, ValueError):
+            writer.write(self._greeting)
+            kind = await reader.read(1)
+            if kind == wire.WATCH:
+                self._views.add(writer)
+                try:
+                    writer.write(self._news())
+                    await reader.read()
+                finally:
+                    self._views.discard(writer)
+            elif kind == wire.COMMAND:
+                request = marshal.loads(await reader.read())
+                reply = await self._loop.run_in_executor(self._threads, self._execute, request)
+                writer.write(marshal.dumps(reply))
+                await writer.drain()
+
+    def _execute(self, request: wire.Request) -> wire.Reply | None:
+        arguments, folder, env, columns, _ = request
+        if (call := self._parser.parse(arguments)) is None:
+            return None
+        ctx = assembly.context(env, folder, terminal=columns > 0)
+        ctx.paths, ctx.connection = self._paths, getattr(self._per_thread, "db", None)
+        warnings = [jobs.stale_warning(ctx)] if self._publisher.problem else []
+        try:
+            settings_file.load(self._paths.settings, {})
+        except Refused as error:
+            ctx.fixed_settings = self._last_good
+            warnings.append(f"{error.cause} The daemon keeps its last good settings.")
+        writes = ctx.writes
+        reply = execution.execute(call, ctx, request, lambda: warnings)
+        self._per_thread.db = ctx.connection
+        if ctx.writes != writes:
+            self._changed()
+        return reply
+
+    def _rung(self, bell: int) -> None:
+        rings = os.read(bell, 65536)
+        if spool.CHANGED in rings:
+            self._changed()
+        if spool.SIGNALLED in rings:
+            for runner in self._runners:
+                if runner.job.after_signal is not None:
+                    runner.hurry(runner.job.after_signal)
+
+    def _changed(self) -> None:
+        self._tell_views()
+        self._publisher.due.set()
+
+    def _tell_views(self) -> None:
+        if self._views:
+            self._loop.call_soon_threadsafe(self._write_to_views)
+
+    def _write_to_views(self) -> None:
+        for view in self._views:
+            if not view.transport.get_write_buffer_size():  # A suspended view needs no backlog.
+                view.write(self._news())
+
+    def _news(self) -> bytes:
+        return f"{one_line(self._publisher.problem)}\n".encode(errors="replace")
+
+    def _settings(self) -> Settings:
+        with contextlib.suppress(Refused, OSError):
+            self._last_good = settings_file.load(self._paths.settings, self._env).settings
+        return self._last_good
+
+    def _context(self) -> Context:
+        ctx = assembly.context(self._env)
+        ctx.paths = self._paths
+        return ctx
+
+
+def run(ctx: Context) -> None:
+    ctx.db  # noqa: B018 (migrate, or refuse, before taking over)
+    ctx.close()
+    os.umask(0o077)
+    os.chdir(ctx.paths.state)
+    deadline = time.monotonic() + daemon.START_SECONDS
+    while (other := daemon.pid(ctx.paths)) is None and time.monotonic() < deadline:
+        with locked(ctx.paths.lock, wait=False) as held:
+            if held:
+                _serve(ctx)
+        time.sleep(0.02)  # A command is catching up.
+    raise Refused(
+        f"A daemon is running already ({other}).", remedy="Stop it with `watchbill down`."
+    )
+
+
+def _serve(ctx: Context) -> None:
+    handler = RotatingFileHandler(ctx.paths.log, maxBytes=LOG_BYTES, backupCount=1)
+    logging.basicConfig(handlers=[handler], format="%(asctime)s %(message)s")
+    daemon.claim(ctx.paths)
+    Daemon(ctx).serve()
+    spool.discard([wire.SOCKET, ctx.paths.pulse.name])
+    os._exit(0)  # With the lock still held: the jobs' threads must not outlive it.

@@ -1,0 +1,70 @@
+"""The entry point: hands the command to the daemon, or runs it here when that cannot be done.
+
+Every command pays for this module's imports, so it uses only what Python has already loaded.
+"""
+
+import marshal
+import os
+import sys
+
+from watchbill.core import home, wire
+
+
+def main() -> None:
+    try:
+        request = _request()
+        reply = ask_daemon(request) or _run_here(request)
+        code, output, errors, handover = reply
+        for stream, data in ((sys.stdout, output), (sys.stderr, errors)):
+            stream.buffer.write(data)
+            stream.flush()
+    except KeyboardInterrupt:
+        os._exit(130)
+    except BrokenPipeError:
+        os._exit(141)
+    if handover:
+        os.execvp(handover[0], handover)
+    os._exit(code)  # Tearing the interpreter down would add a tenth to a served command.
+
+
+def _request() -> wire.Request:
+    arguments = sys.argv[1:]
+    text = sys.stdin.buffer.read(wire.MAX_INPUT + 1) if "-" in arguments else b""
+    try:
+        folder = os.getcwd()
+    except FileNotFoundError:
+        folder = "/"
+    columns = (os.get_terminal_size(1).columns or 80) if os.isatty(1) else 0
+    return arguments, folder, dict(os.environ), columns, text
+
+
+def ask_daemon(request: wire.Request) -> wire.Reply | None:
+    greeted = wire.connect(home.state_folder(request[2]))
+    if greeted is None:
+        return None
+    connection, build, _ = greeted
+    try:
+        if build != wire.build_id():
+            return None
+        connection.settimeout(wire.REPLY_SECONDS)
+        connection.sendall(wire.COMMAND + marshal.dumps(request))
+        connection.shutdown(1)
+        reply: wire.Reply | None = marshal.loads(
+            b"".join(iter(lambda: connection.recv(1 << 20), b""))
+        )
+    except (OSError, EOFError, ValueError):
+        # The daemon may have acted, so running the command again here could do it twice.
+        message = (
+            b"watchbill: The daemon took the command but did not answer: its outcome is unknown.\n"
+            b"Run `watchbill up`, and look at `watchbill inbox --all` before you repeat it.\n"
+        )
+        return 1, b"", message, []
+    finally:
+        connection.close()
+    return reply
+
+
+def _run_here(request: wire.Request) -> wire.Reply:
+    from watchbill.apps.cli.local import run
+
+    return run(request)

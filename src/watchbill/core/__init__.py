@@ -1,0 +1,1 @@
+"""What every layer shares: settings, the store, operations and safe text."""

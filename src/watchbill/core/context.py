@@ -1,0 +1,55 @@
+"""All that an operation or job may know of its caller and the world."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from watchbill.core import home, settings_file, store
+from watchbill.core.feature import Feature
+from watchbill.core.output import Output
+from watchbill.core.paths import Paths
+from watchbill.core.settings import Settings
+
+
+@dataclass
+class Context:
+    """Belongs to one thread at a time. Settings and the store are opened on first use."""
+
+    features: Sequence[Feature]
+    paths: Paths
+    env: dict[str, str]
+    folder: str = "/"
+    terminal: bool = False  # The caller has one, so it could attach to tmux.
+    # Shows something, asks a question with a default, and gives the answer. None if nobody can.
+    confirm: Callable[[Output, str, bool], bool] | None = None
+    clock: Callable[[], float] = time.time
+    connection: store.Database | None = None
+    fixed_settings: Settings | None = None
+
+    @property
+    def db(self) -> store.Database:
+        if self.connection is None:
+            self.connection = store.connect(self.paths, self.schema)
+        return self.connection
+
+    @property
+    def schema(self) -> store.Schema:
+        return {feature.name: feature.migrations for feature in self.features}
+
+    @property
+    def settings(self) -> Settings:
+        return self.fixed_settings or settings_file.load(self.paths.settings, self.env).settings
+
+    @property
+    def home(self) -> str:
+        return home.user_home(self.env)
+
+    @property
+    def writes(self) -> int:
+        """Grows whenever this context changes the store."""
+        return self.connection.total_changes if self.connection else 0
+
+    def close(self) -> None:
+        if self.connection is not None:
+            self.connection.close()
+            self.connection = None

@@ -1,0 +1,63 @@
+"""What a feature puts in the inbox."""
+
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from watchbill.core.text import digest
+
+
+class Place(Struct, frozen=True):
+    """A tmux pane. A restarted server reuses pane ids, so the pane's process is part of it."""
+
+    server: str
+    pane: str
+    pane_pid: int
+
+
+class Subject(Struct, frozen=True):
+    """What entries are about, such as a session. It has at most one at a time."""
+
+    id: str
+    name: str
+
+
+class Action(Struct, frozen=True):
+    """Something the user can do about an entry, as the operation that does it."""
+
+    name: str
+    key: str
+    operation: str
+    arguments: dict[str, str]
+
+
+class Entry(Struct, kw_only=True):
+    id: str
+    type: str
+    reason: str
+    name: str
+    title: str
+    detail: str = ""
+    syntax: str = ""  # How to highlight the detail: a Pygments language, or none.
+    since: datetime
+    session: str | None = None
+    item: str | None = None
+    actions: tuple[Action, ...] = ()
+    facts: dict[str, str] = {}
+    place: Place | None = None
+    counted: bool = True
+    dismissible: bool = False
+    hidden: str | None = None  # Set by the inbox: skipped, snoozed or muted.
+
+    @property
+    def subject(self) -> str:
+        return self.id.rpartition(".")[0]
+
+
+def entry_id(subject: str, *version: object) -> str:
+    """Waiting time, skips and mutes follow the subject; snoozes and dismissals, the whole id."""
+    return f"{subject}.{digest(*version, length=6)}"
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)

@@ -1,0 +1,46 @@
+"""Errors meant for the user: each names its cause and its remedy."""
+
+import sqlite3
+
+
+class Refused(Exception):
+    exit_code = 1
+
+    def __init__(self, cause: str, *, remedy: str) -> None:
+        super().__init__(f"{cause}\n{remedy}")
+        self.cause = cause
+        self.remedy = remedy
+
+
+class Misuse(Refused):
+    """The command or its input is malformed."""
+
+    exit_code = 2
+
+
+# What the machine can do to any operation, however sound the code.
+EXPECTED = (Refused, OSError, sqlite3.DatabaseError)
+
+
+def explained(error: Exception) -> Refused:
+    if isinstance(error, Refused):
+        return error
+    if isinstance(error, OSError):
+        return Refused(
+            f"{error.strerror or error}: {error.filename or 'a file of watchbill'}.",
+            remedy="Check that path, its permissions and the free disk space.",
+        )
+    if isinstance(error, sqlite3.OperationalError):
+        return Refused(
+            f"The database cannot be used now: {error}.",
+            remedy="Check the state folder's permissions and the free disk space, and try again.",
+        )
+    if type(error) is sqlite3.DatabaseError:
+        return Refused(
+            f"The database is damaged: {error}.",
+            remedy="Run `watchbill doctor`, which names the backup to put in its place.",
+        )
+    return Refused(
+        f"Internal error: {error!r}.",
+        remedy="Please report it, with daemon.log from the folder that `watchbill status` names.",
+    )

@@ -1,0 +1,46 @@
+"""The shape that every feature has."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
+
+from watchbill.core.entries import Entry, Subject
+from watchbill.core.operations import Operation
+from watchbill.core.settings import Settings
+
+if TYPE_CHECKING:
+    from watchbill.core.context import Context
+
+
+class Finding(Struct, frozen=True):
+    """One line of `watchbill doctor`."""
+
+    level: Literal["ok", "warning", "error"]
+    check: str
+    message: str
+    fix: str = ""
+
+
+@dataclass(frozen=True)
+class Job:
+    """Periodic work. `run` may return the seconds after which it wants an early next run."""
+
+    name: str
+    run: Callable[["Context"], float | None]
+    every: Callable[[Settings], float]
+    limit: float = 15  # A run that takes longer counts as failing.
+    after_signal: float | None = None  # A hook signal brings the next run this close.
+    keeps_current: bool = False  # The inbox is stale without it. With no daemon, commands run it.
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    migrations: Sequence[str] = ()
+    operations: Sequence[Operation[..., Any]] = ()
+    entries: Callable[["Context"], Iterable[Entry]] | None = None
+    find: Callable[["Context", str], Subject | None] | None = None  # By id or name, entry or not.
+    checks: Sequence[Callable[["Context"], Iterable[Finding]]] = ()
+    jobs: Callable[[], Sequence[Job]] = tuple  # Called once in a process, so jobs can share state.

@@ -1,0 +1,50 @@
+"""An operation is written once, as a typed function. Every front end is built from these.
+
+Its docstring is its help. A parameter is described by `Annotated[type, "help"]`: positional ones
+become arguments, keyword-only ones options. It reads the world only through its `Context`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
+
+from watchbill.core.output import Output
+
+if TYPE_CHECKING:
+    from watchbill.core.context import Context
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# In a parameter's annotation: `-` stands for standard input.
+FROM_STDIN = object()
+
+
+def as_message(message: Any, ctx: "Context") -> Output:
+    return [message] if message else []
+
+
+@dataclass(frozen=True)
+class Operation(Generic[P, R]):
+    name: str
+    run: Callable[Concatenate["Context", P], R]
+    show: Callable[[Any, "Context"], Output]
+    group: str | None  # Its heading in the help; None leaves it out.
+    current: bool  # It reads live state, which must be caught up first if no daemon runs.
+    local: bool  # It starts or judges long-lived programs, so it runs in the caller's process.
+    failed: Callable[[Any], bool] | None  # Whether a result means exit code 1.
+
+    def __call__(self, ctx: "Context", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.run(ctx, *args, **kwargs)
+
+
+def operation(
+    name: str,
+    *,
+    group: str | None,
+    show: Callable[[Any, "Context"], Output] = as_message,
+    current: bool = True,
+    local: bool = False,
+    failed: Callable[[Any], bool] | None = None,
+) -> Callable[[Callable[Concatenate["Context", P], R]], Operation[P, R]]:
+    return lambda run: Operation(name, run, show, group, current, local, failed)

@@ -1,0 +1,36 @@
+"""How an operation's result reads as text. A front end escapes, aligns and colours it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# A word keeps its colour in every front end, and a colour never stands without its word.
+TONES = {
+    word: tone
+    for tone, words in {
+        "yellow": "waiting permission dialog warning",
+        "magenta": "question",
+        "red": "failed limit login error alert",
+        "green": "stopped idle ok",
+        "cyan": "busy shell starting",
+    }.items()
+    for word in words.split()
+}
+
+
+class Table(NamedTuple):
+    headers: Sequence[str]  # Empty for a table with no header row.
+    rows: Sequence[Sequence[str]]
+
+
+class Diff(NamedTuple):
+    text: str
+
+
+class Handover(NamedTuple):
+    """A program for the caller's terminal to run next, and what to print if there is none."""
+
+    command: Sequence[str]
+    otherwise: str
+
+
+Output = Sequence[str | Table | Diff | Handover]

@@ -1,0 +1,86 @@
+"""The files that watchbill keeps."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from watchbill.core import home
+
+# Runs this very install, whatever PATH holds. -P keeps the current folder off the import path.
+SELF = (sys.executable, "-P", "-m", "watchbill")
+
+
+def self_command(env: dict[str, str]) -> list[str]:
+    """Runs this install on these folders, even from a tmux server with another environment."""
+    chosen = [
+        f"{name}={env[name]}" for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME") if name in env
+    ]
+    if env.get("WATCHBILL_HOME"):
+        chosen = [f"WATCHBILL_HOME={home.state_folder(env)}"]
+    return ["env", *chosen, *SELF]
+
+
+@dataclass(frozen=True)
+class Paths:
+    settings: Path
+    state: Path
+
+    @classmethod
+    def of(cls, env: dict[str, str]) -> Self:
+        return cls(Path(home.settings_folder(env), "config.toml"), Path(home.state_folder(env)))
+
+    def prepare(self) -> None:
+        """Make the state folder, readable only by the user."""
+        self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if self.state.stat().st_mode & 0o077:
+            self.state.chmod(0o700)
+
+    @property
+    def database(self) -> Path:
+        return self.state / "watchbill.db"
+
+    @property
+    def backups(self) -> Path:
+        return self.state / "backups"
+
+    @property
+    def spool(self) -> Path:
+        """Hook signals that wait for the daemon."""
+        return self.state / "spool"
+
+    @property
+    def bell(self) -> Path:
+        """A FIFO that wakes the daemon."""
+        return self.state / "bell"
+
+    @property
+    def pulse(self) -> Path:
+        """One line for the status segment."""
+        return self.state / "pulse"
+
+    @property
+    def lock(self) -> Path:
+        """Held by the one process that runs jobs."""
+        return self.state / "daemon.lock"
+
+    @property
+    def pid(self) -> Path:
+        return self.state / "daemon.pid"
+
+    @property
+    def log(self) -> Path:
+        return self.state / "daemon.log"
+
+    @property
+    def schema_lock(self) -> Path:
+        return self.state / "schema.lock"
+
+    @property
+    def dashboard_lock(self) -> Path:
+        return self.state / "dashboard.lock"
+
+    @property
+    def scripts(self) -> Path:
+        """What the agents' hooks and tmux run. An upgrade leaves these paths as they are."""
+        return self.state / "scripts"

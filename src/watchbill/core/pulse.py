@@ -1,0 +1,35 @@
+"""The daemon's sign of life. The first line is for `segment.sh`, the second tells of its jobs."""
+
+import msgspec
+
+from watchbill.core.files import write_whole
+from watchbill.core.paths import Paths
+
+STALE_SECONDS = 15  # Three heartbeats. `segment.sh` has the same number.
+
+
+class JobState(msgspec.Struct, frozen=True):
+    name: str
+    last_success: float | None
+    problem: str
+
+
+class Pulse(msgspec.Struct, frozen=True):
+    pid: int
+    at: float
+    count: int | None  # None while the inbox cannot be trusted.
+    jobs: tuple[JobState, ...]
+
+
+def write(paths: Paths, pulse: Pulse) -> None:
+    line = f"{pulse.pid} {int(pulse.at)} {'?' if pulse.count is None else pulse.count}\n"
+    write_whole(paths.pulse, line.encode() + msgspec.json.encode(pulse), durable=False)
+
+
+def read(paths: Paths, now: float) -> Pulse | None:
+    """None if there is none, or it is stale."""
+    try:
+        pulse = msgspec.json.decode(paths.pulse.read_bytes().partition(b"\n")[2], type=Pulse)
+    except (OSError, ValueError):
+        return None
+    return pulse if now - pulse.at <= STALE_SECONDS else None

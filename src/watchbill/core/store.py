@@ -1,0 +1,107 @@
+"""The one SQLite file: connections, transactions, migrations and backups."""
+
+import contextlib
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from watchbill.core.errors import Refused
+from watchbill.core.files import locked
+from watchbill.core.paths import Paths
+
+Database = sqlite3.Connection
+# For each owner of tables, its SQL scripts in order. A released script is never edited.
+Schema = Mapping[str, Sequence[str]]
+
+MIGRATION_BACKUPS = 3
+BUSY_SECONDS = 10
+
+
+def connect(paths: Paths, schema: Schema) -> Database:
+    """Open the store, creating it or bringing it up to date."""
+    paths.prepare()
+    with contextlib.ExitStack() as on_error, locked(paths.schema_lock, wait=True):
+        # Made here so that it, and the files SQLite puts beside it, are private. Only if new:
+        # closing a descriptor would drop the locks of this process's other connections.
+        with contextlib.suppress(FileExistsError):
+            paths.database.touch(0o600, exist_ok=False)
+        db = sqlite3.connect(
+            paths.database, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        on_error.callback(db.close)
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA synchronous = NORMAL")
+        _migrate(db, paths, schema)
+        on_error.pop_all()
+    return db
+
+
+def inspect(paths: Paths) -> Database:
+    """Open the store as it is, for a reader that must change nothing."""
+    db = sqlite3.connect(f"{paths.database.as_uri()}?mode=rw", uri=True, timeout=BUSY_SECONDS)
+    db.execute("PRAGMA query_only = ON")
+    return db
+
+
+def in_memory(schema: Schema) -> Database:
+    db = sqlite3.connect(":memory:", isolation_level=None)
+    db.executescript(";\n".join(pending(db, schema)))
+    return db
+
+
+@contextlib.contextmanager
+def transaction(db: Database) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def pending(db: Database, schema: Schema) -> list[str]:
+    """The scripts that this store still lacks. Refuses a store from a later release."""
+    versions = _versions(db)
+    if any(version > len(schema.get(owner, ())) for owner, version in versions.items()):
+        raise Refused(
+            "The database was written by a newer watchbill.",
+            remedy="Upgrade watchbill. The database has not been changed.",
+        )
+    return [
+        script for owner, scripts in schema.items() for script in scripts[versions.get(owner, 0) :]
+    ]
+
+
+def back_up(db: Database, paths: Paths, kind: str, label: str, keep: int) -> Path:
+    paths.backups.mkdir(mode=0o700, exist_ok=True)
+    target = paths.backups / f"{kind}-{label}.db"
+    partial = paths.backups / f".{kind}.partial"
+    partial.unlink(missing_ok=True)
+    partial.touch(0o600)
+    db.execute("VACUUM INTO ?", [str(partial)])
+    with partial.open("rb") as written:
+        os.fsync(written.fileno())
+    partial.replace(target)
+    older = sorted(set(paths.backups.glob(f"{kind}-*.db")) - {target}, reverse=True)
+    for outdated in older[keep - 1 :]:
+        outdated.unlink()
+    return target
+
+
+def _versions(db: Database) -> dict[str, int]:
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'versions'").fetchone():
+        return {}
+    return dict(db.execute("SELECT owner, version FROM versions"))
+
+
+def _migrate(db: Database, paths: Paths, schema: Schema) -> None:
+    if not (scripts := pending(db, schema)):
+        return
+    if _versions(db):
+        back_up(db, paths, "migration", str(time.time_ns()), MIGRATION_BACKUPS)
+    versions = "CREATE TABLE IF NOT EXISTS versions (owner TEXT PRIMARY KEY, version INT NOT NULL)"
+    with db:  # All scripts or none.
+        db.executescript(";\n".join(["BEGIN IMMEDIATE", versions, *scripts]))
+        db.executemany(
+            "REPLACE INTO versions VALUES (?, ?)",
+            [(owner, len(scripts)) for owner, scripts in schema.items()],
+        )

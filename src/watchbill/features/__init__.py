@@ -1,0 +1,1 @@
+"""What watchbill does, a folder for each feature."""

@@ -1,0 +1,167 @@
+"""What the user can do with the inbox."""
+
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Struct
+
+from watchbill.adapters.host.navigation import Jump, Seat, show_jump
+from watchbill.core import store
+from watchbill.core.context import Context
+from watchbill.core.entries import Entry, moment
+from watchbill.core.errors import Refused
+from watchbill.core.operations import operation
+from watchbill.core.output import Output, Table
+from watchbill.core.text import age, plural
+from watchbill.features.inbox import marks, rules, view
+from watchbill.features.inbox.marks import Kind, Mark
+
+EntryName = Annotated[str, "The entry's id, or its session's id or name."]
+GROUP = "Inbox"
+EMPTY = "Nothing needs you."
+
+
+class Marked(Struct):
+    id: str
+    name: str
+    state: str
+    until: datetime | None = None
+
+
+def _show_inbox(entries: list[Entry], ctx: Context) -> Output:
+    now = ctx.clock()
+    rows = [
+        (e.id, e.name, e.reason, age(now - e.since.timestamp()), f"{_notes(e)}{e.title}")
+        for e in entries
+    ]
+    return [Table(("ID", "NAME", "REASON", "FOR", "WHAT"), rows)] if rows else [EMPTY]
+
+
+def _notes(entry: Entry) -> str:
+    notes = [
+        entry.hidden or (not entry.counted and "not counted"),
+        entry.session and not entry.place and "no pane",
+        "background" in entry.facts and "still running",
+    ]
+    return "".join(f"[{note}] " for note in notes if note)
+
+
+@operation("inbox", group=GROUP, show=_show_inbox)
+def inbox(
+    ctx: Context, *, all: Annotated[bool, "Also list the hidden entries."] = False
+) -> list[Entry]:
+    """List what needs you, oldest first."""
+    found = view.gather(ctx)
+    return found.entries if all else found.shown
+
+
+@operation("next", group=GROUP, show=show_jump)
+def next_(ctx: Context) -> Jump:
+    """Jump to the session that has waited longest."""
+    return go_to_next(ctx, Seat.of(ctx))
+
+
+def go_to_next(ctx: Context, seat: Seat) -> Jump:
+    found = view.gather(ctx)
+    shown = found.shown
+    here = False
+    for entry in sorted(shown, key=lambda entry: not entry.counted):
+        if entry.place and seat.is_at(entry.place):
+            here = True
+        elif entry.place and (jump := seat.go(entry.place, entry.name)):
+            return jump
+    if paneless := [entry for entry in shown if not entry.place]:
+        return Jump(f"No pane to jump to, but the inbox holds {paneless[0].name}.")
+    if skipped := sum(entry.hidden == Kind.SKIPPED for entry in found.entries):
+        return Jump(f"Nothing else waits, but for {plural(skipped, 'session')} you skipped.")
+    return Jump("Only this pane needs you." if here else EMPTY)
+
+
+def _show_marked(it: Marked | list[Marked], ctx: Context) -> Output:
+    if isinstance(it, list):
+        return [Table(("ID", "MUTED"), [(m.id, m.name) for m in it]) if it else "Nothing is muted."]
+    span = f" for {age(it.until.timestamp() - ctx.clock() + 0.5)}" if it.until else ""
+    return [f"{it.name} is {it.state}{span}."]
+
+
+@operation("skip", group=GROUP, show=_show_marked)
+def skip(ctx: Context, entry: Annotated[str, "The entry. By default, the first."] = "") -> Marked:
+    """Move an entry to the back, and hide it for a short while."""
+    if entry:
+        found = view.find_entry(ctx, entry, any_version=True)
+    elif shown := view.gather(ctx).shown:
+        found = min(shown, key=lambda each: not each.counted)
+    else:
+        raise Refused(
+            "There is nothing to skip.", remedy="`watchbill inbox --all` lists the hidden."
+        )
+    until = ctx.clock() + ctx.settings.inbox.skip_seconds
+    return _mark(ctx, Kind.SKIPPED, found.subject, found.name, until)
+
+
+@operation("snooze", group=GROUP, show=_show_marked)
+def snooze(
+    ctx: Context,
+    entry: EntryName,
+    until: Annotated[str, "A span such as 15m or 2h, or a time such as 14:30."] = "",
+) -> Marked:
+    """Hide an entry until a given time, or until it changes."""
+    now = datetime.fromtimestamp(ctx.clock())  # noqa: DTZ006 (so that tomorrow follows summer time)
+    due = rules.wake_time(until or f"{ctx.settings.inbox.snooze_minutes:f}m", now)
+    found = view.find_entry(ctx, entry)
+    return _mark(ctx, Kind.SNOOZED, found.id, found.name, due)
+
+
+@operation("dismiss", group=GROUP, show=_show_marked)
+def dismiss(ctx: Context, entry: EntryName) -> Marked:
+    """Clear a finished turn or an alert."""
+    found = view.find_entry(ctx, entry)
+    if not found.dismissible:
+        raise Refused(
+            f"{found.name} cannot go on until you answer it, so its entry stays.",
+            remedy="Answer it in its pane, or snooze or mute it.",
+        )
+    return _mark(ctx, Kind.DISMISSED, found.id, found.name)
+
+
+@operation("mute", group=GROUP, show=_show_marked)
+def mute(
+    ctx: Context, entry: Annotated[str, "An entry or a session. Without it, lists the muted."] = ""
+) -> Marked | list[Marked]:
+    """Silence a session until you unmute it."""
+    if not entry:
+        muted = [mark for mark in marks.load(ctx.db).values() if mark.kind == Kind.MUTED]
+        return [Marked(mark.target, mark.name, mark.kind) for mark in muted]
+    if not (subject := view.find_subject(ctx, entry)):
+        raise Refused(
+            f"Nothing is called {entry!r}.", remedy="`watchbill sessions` lists the names."
+        )
+    return _mark(ctx, Kind.MUTED, subject.id, subject.name)
+
+
+@operation("unmute", group=GROUP, show=_show_marked)
+def unmute(ctx: Context, entry: EntryName) -> Marked:
+    """Undo a mute, and any skip, snooze or dismissal."""
+    subject = view.find_subject(ctx, entry)
+    undone = [
+        mark
+        for mark in marks.load(ctx.db).values()
+        if (subject.id if subject else entry) in (mark.target, mark.target.rpartition(".")[0])
+        or (not subject and mark.name == entry)
+    ]
+    if not undone:
+        raise Refused(
+            f"{entry!r} is not muted or hidden.", remedy="`watchbill mute` lists the muted."
+        )
+    with store.transaction(ctx.db):
+        for mark in undone:
+            marks.remove(ctx.db, mark.kind, mark.target)
+    return Marked(subject.id if subject else entry, undone[0].name, "no longer hidden")
+
+
+def _mark(ctx: Context, kind: Kind, target: str, name: str, until: float | None = None) -> Marked:
+    marks.put(ctx.db, Mark(kind, target, name, ctx.clock(), until))
+    return Marked(target, name, kind, moment(until) if until else None)
+
+
+ALL = (inbox, next_, skip, snooze, dismiss, mute, unmute)

@@ -1,0 +1,54 @@
+"""What the machine needs before watchbill can work. It installs nothing."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from watchbill.adapters import agents
+from watchbill.adapters.agents.interface import Agent, Version
+from watchbill.adapters.host import tmux
+from watchbill.core.context import Context
+from watchbill.core.errors import EXPECTED, explained
+from watchbill.core.feature import Finding
+from watchbill.features.install import parts, user_files
+
+
+def findings(ctx: Context) -> Iterator[Finding]:
+    version = parts.version_of(ctx, "tmux", "-V")
+    if version >= tmux.MINIMUM_VERSION:
+        yield Finding("ok", "tmux", _dotted(version))
+    else:
+        problem = f"Version {_dotted(version)} is too old." if version else "It is not on the PATH."
+        yield Finding("error", "tmux", problem, tmux.INSTALL_HINT)
+    known = agents.installed().values()
+    present = [agent for agent in known if parts.is_present(ctx, agent)]
+    if not present:
+        titles = " or ".join(agent.title for agent in known)
+        yield Finding("warning", "agents", "None is installed.", f"Install {titles}.")
+    for agent in present:
+        yield _version(ctx, agent)
+        try:
+            for finding in agent.setup.preflight(ctx.env, user_files.read):
+                yield replace(finding, check=f"{agent.name} {finding.check}")
+        except EXPECTED as error:
+            yield failure(f"{agent.name} settings", error)
+
+
+def failure(check: str, error: Exception) -> Finding:
+    problem = explained(error)
+    return Finding("error", check, problem.cause, problem.remedy)
+
+
+def _version(ctx: Context, agent: Agent) -> Finding:
+    version = parts.version_of(ctx, agent.name)
+    if version >= agent.tested_version:
+        return Finding("ok", agent.name, _dotted(version))
+    if not version:
+        problem = f"`{agent.name} --version` gives no version."
+        return Finding("warning", agent.name, problem, f"Put {agent.title} on the PATH.")
+    problem = f"{_dotted(version)} is older than the tested {_dotted(agent.tested_version)}."
+    return Finding("warning", agent.name, problem, f"Update {agent.title}.")
+
+
+def _dotted(version: Version) -> str:
+    return ".".join(map(str, version))

@@ -1,0 +1,83 @@
+"""How a session moves from one reading to the next. No I/O, no clock."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from watchbill.adapters.agents.reading import Clue, Reading, Reason, Status
+from watchbill.features.sessions.model import Ending, Session
+
+CONVERSATIONS_KEPT = 200
+
+
+class Visit(NamedTuple):
+    """A user's client resting on a pane."""
+
+    since: float
+    arrived: bool  # It was seen to come. If not, it was there when the watch began.
+    last_key: float
+
+
+def advance(session: Session, reading: Reading, now: float) -> Session:
+    old = session.reading
+    if reading == old:
+        return session
+    at = min(reading.at or now, now)
+    since = session.since if reading.status is old.status else at
+    serial, ending, worked = session.serial, session.ending, session.worked
+    if reading.ends_turn:
+        if ending is None or _is_another_turn(ending, reading, worked):
+            serial += 1
+            ending = Ending(serial, reading.conversation, reading.turn, at)
+        elif reading.turn:
+            ending = replace(ending, conversation=reading.conversation, turn=reading.turn)
+        since, worked = ending.at, False
+    elif reading.need:
+        same_wait = old.status is Status.WAITING and old.need is not None
+        calls = {need.call for need in (old.need, reading.need) if need and need.call}
+        serial += not same_wait or len(calls) > 1
+        worked |= reading.need.reason is not Reason.DIALOG
+    else:
+        worked |= reading.status is Status.BUSY
+    conversations = session.conversations
+    if reading.conversation and reading.conversation not in conversations:
+        conversations = (*conversations, reading.conversation)[-CONVERSATIONS_KEPT:]
+    return replace(
+        session,
+        reading=reading,
+        since=since,
+        active_at=max(session.active_at, at),
+        serial=serial,
+        ending=ending,
+        worked=worked,
+        conversations=conversations,
+        folder=reading.folder or session.folder,
+    )
+
+
+def end(session: Session, signal: str, why: str, now: float) -> Session:
+    return advance(session, Reading(status=Status.EXITED, clues=(Clue(signal, why, True),)), now)
+
+
+def visited(session: Session, visit: Visit, seconds: float, now: float) -> Session:
+    """A finished turn is seen once the user has come to its pane and stayed.
+
+    A client that merely rests there proves nothing: its user may have left for the night.
+    """
+    ending, need = session.ending, session.reading.need
+    if not (ending and need and need.reason is Reason.STOPPED) or ending.seen:
+        return session
+    present = (visit.arrived and visit.since >= ending.at) or visit.last_key > ending.at
+    if present and now - max(visit.since, ending.at) >= seconds:
+        return replace(session, ending=replace(ending, seen=True))
+    return session
+
+
+def _is_another_turn(ending: Ending, reading: Reading, worked: bool) -> bool:
+    if worked and (not reading.at or reading.at > ending.at):
+        return True
+    if bool(ending.conversation) != bool(reading.conversation):
+        return False  # One was read from the screen, so their turn marks cannot be compared.
+    if ending.conversation != reading.conversation:
+        return True
+    return bool(ending.turn and reading.turn) and ending.turn != reading.turn
