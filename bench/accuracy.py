@@ -64,7 +64,7 @@ def table(results: list[Result]) -> str:
     outcomes = ", ".join(f"{n} {what}" for what, n in Counter(r.outcome for r in results).items())
     return (
         "\n".join(lines) + f"\n\n{len(results)} runs: {outcomes}. Over their {len(delays)} checks"
-        f" the median delay is {statistics.median(delays):.2f} s and the longest {max(delays):.2f} s."
+        f" the median delay is {statistics.median(delays):.2f} s, the longest {max(delays):.2f} s."
     )
 
 

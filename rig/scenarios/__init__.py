@@ -7,7 +7,7 @@ from rig.scenarios.run import Run
 
 Scenario = Callable[[Run], None]
 
-_CODEX = [*common.SCENARIOS, *codex.SCENARIOS]
+_CODEX: list[Scenario] = [*common.SCENARIOS, *codex.SCENARIOS]
 # By way of starting the agent.
 SCENARIOS: dict[str, list[Scenario]] = {
     "claude": [*common.SCENARIOS, *claude.SCENARIOS],

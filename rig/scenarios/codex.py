@@ -1,7 +1,7 @@
 """What can happen only to Codex, or happens differently there."""
 
 from rig.model.wire import QUESTION
-from rig.scenarios.common import allow, ask_permission, gate, new_command
+from rig.scenarios.common import allow, gate, new_command
 from rig.scenarios.run import Run
 from rig.waiting import until
 
@@ -12,11 +12,10 @@ def esc_in_a_tool(run: Run) -> None:
     run.start()
     hold, release = gate(run)
     command = new_command(f"; {hold}")
-    ask_permission(run, command)
-    allow(run, command)
-    run.expect("Working", "busy", gone=run.words.permission)
+    run.say(f"cue:quiet {command}")
+    run.expect("background terminal", "busy")
     run.pane.press("Escape")
-    run.expect("background terminal", "shell", "stopped", "interrupted")  # It goes on running.
+    run.expect(run.words.interrupted, "shell", "stopped", "interrupted")  # It goes on running.
     release()
     run.expect("", "idle", "stopped", "interrupted", gone="background terminal")
 

@@ -148,7 +148,9 @@ def nested_run(run: Run) -> None:
     run.start()
     hold, release = gate(run)
     done = run.agents.repo / f"done{uuid.uuid4().hex[:6]}"
-    command = new_command(f"; {run.words.nested} && touch {done.name}; {hold}")
+    # In a script, with the PATH that a login shell would reset.
+    (run.box.root / "nest").write_text(f"PATH={run.box.env['PATH']}; {run.words.nested}\n")
+    command = new_command(f"; sh ../nest && touch {done.name}; {hold}")
     ask_permission(run, command)
     before = run.explain()
     allow(run, command)

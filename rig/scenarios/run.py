@@ -96,6 +96,9 @@ class Run:
             self.box.adopt_children(int(self.pane.show("pane_pid")))
             self.pane.tmux("kill-pane")
             until(lambda: not self.session(), explain=self._report)
+        if not keep_last:
+            with self._lock:
+                self._log.clear()
         command = (self.agent, *self.words.arguments, *self._flags, *arguments)
         self.pane = self.agents.launch(f"agent{next(self._names)}", *command, cwd=cwd)
         self._launched = None
@@ -195,4 +198,6 @@ class Run:
         explained = self.box.watchbill("explain", self.pane.id, check=False).stdout
         listed = "".join(self.box.watchbill(each).stdout for each in ("sessions", "inbox"))
         screen = self.box.run("tmux", "capture-pane", "-pt", self.pane.id, check=False).stdout
-        return f"{explained}{listed}{screen}{(self.box.state / 'daemon.log').read_text()}"
+        return (
+            f"{explained}{listed}{screen.rstrip()}\n{(self.box.state / 'daemon.log').read_text()}"
+        )

@@ -21,7 +21,7 @@ from watchbill.features.inbox import operations as inbox
 from watchbill.features.inbox import view
 
 DASHBOARD = "watchbill"
-_MARK = "@watchbill-dashboard"
+DASHBOARD_MARK = "@watchbill-dashboard"
 
 
 class Key(StrEnum):
@@ -108,7 +108,7 @@ def _go_to_dashboard(ctx: Context, seat: Seat) -> Jump:
 
 
 def _find_dashboard(server: tmux.Server) -> Place | None:
-    marked = f"#{{&&:#{{{_MARK}}},#{{==:#{{pane_dead}},0}}}}"
+    marked = f"#{{&&:#{{{DASHBOARD_MARK}}},#{{==:#{{pane_dead}},0}}}}"
     listing = ("list-panes", "-a", "-f", marked, "-F", "#{pane_id} #{pane_pid}")
     found = server.attempt(*listing)[1].split() if server.listens() else []
     return Place(server.socket, found[0], int(found[1])) if found else None
@@ -120,7 +120,7 @@ def _make_dashboard(ctx: Context, server: tmux.Server) -> Place:
     create = ("new-window", "-t", f"={DASHBOARD}:") if exists else ("new-session", "-s", DASHBOARD)
     options = ("-d", "-n", "inbox", "-P", "-F", "#{pane_id} #{pane_pid}")
     pane, pid = server.run(*create, *options, *self_command(ctx.env)).split()
-    server.run("set-option", "-p", "-t", pane, _MARK, "1")
+    server.run("set-option", "-p", "-t", pane, DASHBOARD_MARK, "1")
     return Place(server.socket, pane, int(pid))
 
 

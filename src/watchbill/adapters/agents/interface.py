@@ -127,6 +127,6 @@ class Agent(ABC):
     def parse(self, payload: bytes) -> Hook:
         """Raises ValueError for a payload that is not the agent's."""
 
-    def stand_in(self, env: dict[str, str]) -> StandIn | None:
-        """Turn this process into a stand-in for the agent, if there is one."""
+    def stand_in(self) -> Callable[[dict[str, str]], StandIn] | None:
+        """What turns a process with a given environment into a stand-in, if anything does."""
         return None

@@ -130,8 +130,7 @@ def mute(
 ) -> Marked | list[Marked]:
     """Silence a session until you unmute it."""
     if not entry:
-        muted = [mark for mark in marks.load(ctx.db).values() if mark.kind == Kind.MUTED]
-        return [Marked(mark.target, mark.name, mark.kind) for mark in muted]
+        return [Marked(subject, name, Kind.MUTED) for subject, name in view.muted(ctx).items()]
     if not (subject := view.find_subject(ctx, entry)):
         raise Refused(
             f"Nothing is called {entry!r}.", remedy="`watchbill sessions` lists the names."

@@ -20,6 +20,11 @@ def gather(ctx: Context) -> rules.Inbox:
     return rules.arrange(entries, stored, ctx.clock())
 
 
+def muted(ctx: Context) -> dict[str, str]:
+    """The names of the muted subjects, by id."""
+    return {m.target: m.name for m in marks.load(ctx.db).values() if m.kind == marks.Kind.MUTED}
+
+
 def find_subject(ctx: Context, name: str) -> Subject | None:
     """By an entry's id, however old, or by whatever its feature calls it."""
     for entry in gather(ctx).entries:

@@ -41,20 +41,24 @@ class Followed:
             self.screen = ""
 
     def show(self, screen: str) -> None:
-        self.stale |= screen != self.screen
-        self.screen = screen
+        if screen != self.screen:
+            self.screen, self.stale = screen, True
+            self.poll(self.pane, stirred=False)  # The files must be at least as new as the screen.
 
     def hear(self, hook: Hook, at: float, now: float) -> None:
         try:
             foreseen = self.observer.foresee(hook, self._view())
         except Exception as error:
             foreseen, self.fault = None, self._faulted(error)
-        blind = self._read().blind
-        self.memory = weighing.hear(self.memory, hook.event, at, foreseen, blind)
-        self.settle(now)
+        observed = self._read()
+        if self.pane and self.observer.reads_screen:  # The pane has not been read since the hook.
+            observed = replace(observed, doubtful=True)
+        self.memory = weighing.hear(self.memory, hook.event, at, foreseen, observed.blind)
+        self.settle(now, observed)
+        self.stale = True
 
-    def settle(self, now: float) -> None:
-        self.memory, reading = weighing.weigh(self.memory, self._read(), now)
+    def settle(self, now: float, observed: Reading | None = None) -> None:
+        self.memory, reading = weighing.weigh(self.memory, observed or self._read(), now)
         self.stale = reading is None or weighing.is_unsettled(self.memory, now)
         if reading is None:
             return

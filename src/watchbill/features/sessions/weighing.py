@@ -62,9 +62,11 @@ def is_unsettled(memory: Memory, now: float) -> bool:
 def _holds(lead: Reading, observed: Reading, now: float) -> bool:
     if observed.conversation not in ("", lead.conversation):
         return False
+    if observed.status is Status.WAITING and not (observed.doubtful and lead.ends_turn):
+        return False
     if observed.doubtful and not observed.blind:
         return abs(now - lead.at) < LEAD_SECONDS or (lead.ends_turn and observed.ends_turn)
-    overruled = observed.at > lead.at or observed.status is Status.WAITING
+    overruled = observed.at > lead.at
     caught_up = observed.turn == lead.turn and (
         observed.ends_turn or observed.status is lead.status
     )

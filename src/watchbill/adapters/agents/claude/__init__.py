@@ -1,7 +1,7 @@
 """Claude Code. Its status file says what it is doing; its transcript says about what."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from watchbill.adapters.agents.claude import hooks
 from watchbill.adapters.agents.claude.observer import ClaudeObserver
@@ -50,7 +50,7 @@ class Claude(Agent):
     def parse(self, payload: bytes) -> Hook:
         return hooks.parse(payload)
 
-    def stand_in(self, env: dict[str, str]) -> StandIn:
+    def stand_in(self) -> Callable[[dict[str, str]], StandIn]:
         from watchbill.adapters.agents.claude.stand_in import ClaudeStandIn
 
-        return ClaudeStandIn(env)
+        return ClaudeStandIn

@@ -1,7 +1,7 @@
 """Codex. Its pane says whether it waits; its rollout says how a turn ended."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from watchbill.adapters.agents.codex import hooks
 from watchbill.adapters.agents.codex.observer import CodexObserver
@@ -49,7 +49,7 @@ class Codex(Agent):
     def parse(self, payload: bytes) -> Hook:
         return hooks.parse(payload)
 
-    def stand_in(self, env: dict[str, str]) -> StandIn:
+    def stand_in(self) -> Callable[[dict[str, str]], StandIn]:
         from watchbill.adapters.agents.codex.stand_in import CodexStandIn
 
-        return CodexStandIn(env)
+        return CodexStandIn

@@ -32,7 +32,8 @@ def decide(signals: Signals) -> Reading:
     if not turn.running:
         if works:
             return Reading(status=Status.BUSY, at=turn.at, clues=(works,), doubtful=True)
-        return _after_turn(signals, turn.ending, Clue("rollout", "the turn is over", True))
+        over = _after_turn(signals, turn.ending, Clue("rollout", "the turn is over", True))
+        return replace(over, doubtful=bool(turn.plan))  # Its dialog may be about to open.
     if signals.title_spins and screen.ready and not works:
         # A server that dies in mid-turn never closes the rollout.
         return replace(_from_pane(signals, None), doubtful=True, turn=turn.id)

@@ -1,0 +1,56 @@
+"""The demo's sessions. All of this is fictional."""
+
+from typing import NamedTuple
+
+
+class Scene(NamedTuple):
+    """One turn: a prompt, some work, perhaps a request or question, and a reply."""
+
+    prompt: str
+    reply: str = ""  # With none, the turn ends at a usage limit.
+    command: str = ""
+    question: str = ""
+    options: tuple[str, ...] = ()
+    seconds: float = 0
+
+
+CAST: dict[str, Scene] = {
+    "billing-api": Scene(
+        "Add an index for the slow invoice query, and try it on staging",
+        "The index is in place on staging. The invoice query now takes 12 ms, down from 2.4 s.",
+        command="alembic -x db=staging upgrade head && pytest tests/invoices -q",
+    ),
+    "checkout-web": Scene(
+        "Move the cart to the new session store",
+        "The cart now lives in the session store. Old carts are moved over on first use.",
+        question="What should happen to carts that are open during the switch?",
+        options=("Move them on first use", "Move them all tonight", "Let them expire"),
+        seconds=0.2,
+    ),
+    "login-flake": Scene(
+        "Fix the flaky login test",
+        "The test raced the session cookie. It now waits for the redirect.\n\n"
+        "- `tests/test_login.py`: wait for `/home` before reading the cookie\n"
+        "- 200 runs in a row passed",
+        seconds=0.4,
+    ),
+    "search-index": Scene("Rebuild the search index with the new analyser", seconds=0.6),
+    "release-notes": Scene(
+        "Draft the release notes for 4.2 and push them",
+        "The notes are pushed to `release/4.2`.",
+        command="git push origin release/4.2",
+        seconds=0.8,
+    ),
+    "ios-upgrade": Scene(
+        "Upgrade the iOS dependencies",
+        "All 14 packages are upgraded, and the app builds.",
+        command="rm -rf Pods && pod install --repo-update",
+        seconds=20,
+    ),
+    "docs-links": Scene(
+        "Check every link in the docs", "Of 412 links, 3 were dead. All are fixed.", seconds=45
+    ),
+    "load-test": Scene(
+        "Run the soak test and sum it up", "No errors in 1.2M requests.", seconds=600
+    ),
+}

@@ -1,0 +1,41 @@
+"""The list of keys."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import VerticalScroll
+from textual.screen import ModalScreen
+from textual.widgets import Static
+
+KEYS = {
+    "j k": "Down, up",
+    "gg G": "Top, bottom",
+    "Ctrl+d Ctrl+u": "Half a page down, up",
+    "Enter": "Jump to the pane, or open the entry",
+    "1-9": "Jump to that position",
+    "s": "Skip: to the back, hidden for a moment",
+    "z": "Snooze: hidden for a while",
+    "d": "Dismiss a finished turn",
+    "M": "Mute the session",
+    "u": "Undo the last of those, or unhide this one",
+    "h": "Show the hidden entries too",
+    "/": "Filter",
+    "v": "Switch between the inbox and all sessions",
+    "l Tab": "Focus the detail",
+    "J K": "Scroll the detail",
+    "Esc": "Back",
+    "r": "Refresh, and start the daemon if it is down",
+    "? q": "This help, quit",
+}
+
+
+class Help(ModalScreen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [("escape,q,question_mark,enter", "dismiss")]
+
+    def compose(self) -> ComposeResult:
+        lines = (Text.assemble((f"{keys:>13}  ", "bold cyan"), what) for keys, what in KEYS.items())
+        with VerticalScroll(id="help") as box:
+            box.border_title = "Keys"
+            yield Static(Text("\n").join(lines))

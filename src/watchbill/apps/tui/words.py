@@ -1,0 +1,103 @@
+"""Entries as styled text. Outside text is made safe here, and is never parsed as markup."""
+
+import re
+from collections.abc import Iterable
+
+from rich.cells import cell_len
+from rich.syntax import Syntax
+from rich.text import Text
+
+from watchbill.core.entries import Entry
+from watchbill.core.output import TONES
+from watchbill.core.text import age, one_line, safe, tilde
+
+HIGHLIGHT_LIMIT = 10_000
+REASON_WIDTH, AGE_WIDTH = 10, 3
+TITLE_MINIMUM = 16
+
+
+def row(entry: Entry, position: int, name_width: int, width: int, now: float) -> Text:
+    fixed = 3 + 1 + REASON_WIDTH + 1 + AGE_WIDTH + 1
+    with_title = width - fixed - name_width >= TITLE_MINIMUM
+    name = Text(safe(one_line(entry.name)), "bold" if entry.counted else "")
+    name.truncate(
+        name_width + 1 if with_title else max(1, width - fixed), overflow="ellipsis", pad=True
+    )
+    word = entry.hidden or entry.reason
+    line = Text.assemble(
+        (f" {position if position < 10 else ' '} ", "dim"),
+        name,
+        (f" {word:<{REASON_WIDTH}}", TONES.get(word, "dim")),
+        f" {age(now - entry.since.timestamp()):>{AGE_WIDTH}}",
+        (f"  {safe(entry.title)}" if with_title else "", "dim"),
+    )
+    line.truncate(width - 1, overflow="ellipsis", pad=True)
+    return line + " "
+
+
+def name_width(entries: Iterable[Entry]) -> int:
+    return min(24, max((cell_len(entry.name) for entry in entries), default=0))
+
+
+def heading(entry: Entry) -> Text:
+    return Text.assemble(
+        (safe(one_line(entry.name)), "bold"), " · ", (entry.reason, TONES.get(entry.reason, ""))
+    )
+
+
+def detail(entry: Entry, home: str) -> Text:
+    body = safe(entry.detail).expandtabs(4)
+    parts = []
+    # A title is often just the start of its detail.
+    if one_line(entry.detail, 40).rstrip("…") not in entry.title or not body.strip():
+        parts.append(Text(safe(entry.title), "bold"))
+    if entry.syntax and len(body) <= HIGHLIGHT_LIMIT:
+        code = Syntax(body, entry.syntax, theme="ansi_dark", background_color="default")
+        parts.append(code.highlight(body))
+        parts[-1].rstrip()
+        parts[-1].no_wrap, parts[-1].justify = False, None
+    else:
+        parts.append(Text(body))
+    if entry.syntax == "bash":
+        parts[-1] = Text.assemble(("$ ", "dim"), parts[-1])
+    facts = entry.facts | ({"item": entry.item} if entry.item else {})
+    if entry.title and not entry.counted and not entry.hidden:
+        facts["count"] = "not counted"
+    width = max(map(len, facts), default=0)
+    parts.append(
+        Text("\n").join(
+            Text.assemble((f"{key:<{width}}  ", "dim"), safe(tilde(value, home)))
+            for key, value in facts.items()
+            if value
+        )
+    )
+    return Text("\n\n").join(part for part in parts if part.plain.strip())
+
+
+def screen(text: str, height: int) -> Text:
+    """The foot of a pane. Agents leave a gap above their input box, which would fill the view."""
+    lines: list[Text] = []
+    for line in Text.from_ansi(text).split("\n", allow_blank=True):
+        if line.plain.strip() or (lines and lines[-1].plain.strip()):
+            lines.append(line)
+    return Text("\n").join(lines[-height:])
+
+
+def hints(pairs: Iterable[tuple[str, str]], width: int) -> Text:
+    """As many as fit. The last, which tells of the others, always does."""
+    *optional, last = (
+        Text.assemble(" ", (re.sub("^enter$", "↵", key), "bold cyan"), f" {name} ")
+        for key, name in pairs
+    )
+    while optional and sum(each.cell_len for each in (*optional, last)) > width:
+        optional.pop()
+    return Text().join([*optional, last])
+
+
+def tabs(current: str, waiting: int, running: int) -> Text:
+    """The list's title: both views with their counts, the current one stressed."""
+    counts = {"Inbox": f"⚠ {waiting}" if waiting else "0", "Sessions": str(running)}
+    return Text(" ─ ", "dim").join(
+        Text(f"{name} {count}", "not dim bold green" if name == current else "")
+        for name, count in counts.items()
+    )
