@@ -7,8 +7,9 @@ from typing import ClassVar
 
 from rich.text import Text
 from textual import events, on
+from textual.actions import SkipAction
 from textual.app import App, ComposeResult
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.message import Message
 from textual.timer import Timer
@@ -53,7 +54,8 @@ class InboxApp(App[None]):
         ("K", "scroll_detail(-2)"),
         ("l,right", "focus('detail')"),
         ("escape,left", "back"),
-        ("slash", "filter"),
+        # At once, or the letters typed right after it would be taken as commands.
+        Binding("slash", "filter", priority=True),
         ("v", "switch_view"),
         ("h", "toggle_hidden"),
         ("u", "undo"),
@@ -231,8 +233,10 @@ class InboxApp(App[None]):
         self._detail.scroll_relative(y=lines, animate=False)
 
     def action_filter(self) -> None:
+        if self._filter.has_focus or isinstance(self.screen, Help):
+            raise SkipAction
         self._filter_row.display = True
-        self._filter.focus()
+        self.screen.set_focus(self._filter)
 
     def on_input_changed(self) -> None:
         self._fill()

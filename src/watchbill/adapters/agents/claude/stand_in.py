@@ -29,13 +29,13 @@ class ClaudeStandIn(StandIn):
         self.stage = Stage(Path(config, "settings.json"), log, f"{BOLD}  Claude Code{PLAIN}")
         log.touch()
         self._become("idle", INPUT_BOX)
-        self._fire("SessionStart", source="startup")
+        self.fire("SessionStart", source="startup")
 
     def prompted(self, prompt: str) -> None:
         self._turn, self._file["promptedAt"] = str(uuid.uuid4()), time.time() * 1000
         self.stage.add("❯", prompt)
         self._user(prompt)
-        self._fire("UserPromptSubmit", prompt=prompt)
+        self.fire("UserPromptSubmit", prompt=prompt)
         self._work()
 
     def requests(self, command: str) -> None:
@@ -56,13 +56,13 @@ class ClaudeStandIn(StandIn):
     def finishes(self, reply: str) -> None:
         self.stage.add(f"{GREEN}●{PLAIN}", reply)
         self._assistant({"type": "text", "text": reply}, "end_turn")
-        self._fire("Stop", last_assistant_message=reply, background_tasks=[])
+        self.fire("Stop", last_assistant_message=reply, background_tasks=[])
         self._become("idle", INPUT_BOX)
 
     def is_interrupted(self) -> None:
         self.stage.add("∷", "Interrupted")
         self._user("[Request interrupted by user]")
-        self._fire("Interrupt")
+        self.fire("Interrupt")
         self._become("idle", INPUT_BOX)
 
     def hits_limit(self) -> None:
@@ -70,14 +70,14 @@ class ClaudeStandIn(StandIn):
         self.stage.add(f"{RED}∷{PLAIN}", text)
         block = {"type": "text", "text": text}
         self._assistant(block, "stop_sequence", isApiErrorMessage=True, error="rate_limit")
-        self._fire("StopFailure", error="rate_limit", last_assistant_message=text)
+        self.fire("StopFailure", error="rate_limit", last_assistant_message=text)
         self._become("idle", INPUT_BOX)
 
     def _use(self, tool: str, fields: dict[str, Any]) -> None:
         self._call = str(uuid.uuid4())
         block = {"type": "tool_use", "id": self._call, "name": tool, "input": fields}
         self._assistant(block, "tool_use")
-        self._fire("PermissionRequest", tool_name=tool, tool_input=fields)
+        self.fire("PermissionRequest", tool_name=tool, tool_input=fields)
 
     def _work(self) -> None:
         self._become("busy", [f"{DIM}✶ Working…{PLAIN}", *INPUT_BOX])
@@ -90,7 +90,7 @@ class ClaudeStandIn(StandIn):
             type="assistant", message={"content": [block], "stop_reason": stop}, **extra
         )
 
-    def _fire(self, event: str, **payload: object) -> None:
+    def fire(self, event: str, **payload: object) -> None:
         self.stage.fire(event, session_id=self._session, prompt_id=self._turn, **payload)
 
     def _become(self, status: str, foot: Sequence[str], waiting_for: str | None = None) -> None:

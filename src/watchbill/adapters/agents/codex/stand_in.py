@@ -30,12 +30,12 @@ class CodexStandIn(StandIn):
         self.stage.add("›", prompt)
         self._record("event_msg", type="task_started", turn_id=self._turn)
         self._record("event_msg", type="item_completed", item={"type": "UserMessage"})
-        self._fire("UserPromptSubmit", prompt=prompt)
+        self.fire("UserPromptSubmit", prompt=prompt)
         self._work()
 
     def requests(self, command: str) -> None:
         self._use("exec_command", {"cmd": command})
-        self._fire("PermissionRequest", tool_name="Bash", tool_input={"command": command})
+        self.fire("PermissionRequest", tool_name="Bash", tool_input={"command": command})
         heading = f"  {BOLD}Would you like to run the following command?{PLAIN}"
         self._wait([heading, f"  $ {command}", *menu("›", ["Yes, proceed (y)", "No (esc)"])])
 
@@ -49,12 +49,12 @@ class CodexStandIn(StandIn):
 
     def finishes(self, reply: str) -> None:
         self.stage.add(f"{GREEN}•{PLAIN}", reply)
-        self._fire("Stop", last_assistant_message=reply)
+        self.fire("Stop", last_assistant_message=reply)
         self._end("task_complete", last_agent_message=reply)
 
     def is_interrupted(self) -> None:
         self.stage.add(f"{RED}■{PLAIN}", "Conversation interrupted")
-        self._fire("Interrupt")
+        self.fire("Interrupt")
         self._end("turn_aborted")
 
     def hits_limit(self) -> None:
@@ -85,5 +85,5 @@ class CodexStandIn(StandIn):
     def _record(self, kind: str, /, **payload: object) -> None:
         self.stage.record(type=kind, payload=payload)
 
-    def _fire(self, event: str, **payload: object) -> None:
+    def fire(self, event: str, **payload: object) -> None:
         self.stage.fire(event, session_id=self._thread, turn_id=self._turn, **payload)

@@ -1,0 +1,94 @@
+"""Stand-in agents that do as they are told: light enough to run by the hundred."""
+
+import json
+import os
+import shlex
+import socket
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from rig.sandbox import PROJECT, Pane, Sandbox
+from rig.waiting import until
+
+SCRIPT = (
+    f"import sys\nsys.path.insert(0, {str(PROJECT)!r})\nfrom rig.puppets import serve\nserve()\n"
+)
+
+
+class Puppet:
+    """`do` calls a method of the agent's stand-in, or one of the extras in `serve`."""
+
+    def __init__(self, box: Sandbox, name: str, agent: str = "claude", **options: Any) -> None:
+        self.name = name
+        self._address = str(box.root / f"puppet-{time.monotonic_ns()}")
+        self.command = [*command(box, agent), self._address]
+        self.pane: Pane = None  # type: ignore[assignment]
+        if options.pop("start", True):
+            self.pane = box.pane(name, *self.command, **options)
+
+    def do(self, method: str, *arguments: object) -> Any:
+        until(lambda: os.path.exists(self._address), 120)
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(self._address)
+            connection.sendall(json.dumps([method, *arguments]).encode() + b"\n")
+            return json.loads(connection.makefile().readline())
+
+    def requests(self, command: str) -> None:
+        self.do("prompted", "Do the work")
+        self.do("requests", command)
+
+    def finishes(self, reply: str) -> None:
+        self.do("prompted", "Do the work")
+        self.do("finishes", reply)
+
+
+def command(box: Sandbox, agent: str) -> list[str]:
+    """Also puts the agent's name on the PATH, so that `init` finds it."""
+    script, launcher = box.root / "puppets" / agent, box.root / "bin" / agent
+    if not script.exists():
+        script.parent.mkdir(exist_ok=True)
+        script.write_text(SCRIPT)
+        launcher.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, str(script)])} "$@"\n')
+        launcher.chmod(0o755)
+    return [sys.executable, str(script)]
+
+
+def serve() -> None:
+    from watchbill.adapters import agents
+
+    agent = agents.installed()[Path(sys.argv[0]).name]
+    if sys.argv[1] == "--version":
+        print(".".join(map(str, agent.tested_version)))
+        return
+    stand_in: Any = agent.stand_in()(dict(os.environ))  # type: ignore[misc]
+
+    def fire(event: str, payload: dict[str, Any]) -> None:
+        stand_in.fire(event, **payload)
+
+    def timed(event: str, payload: dict[str, Any]) -> float:
+        began = time.monotonic()
+        fire(event, payload)
+        return began
+
+    def flood(done: int, count: int, large_every: int) -> None:
+        for number in range(done + 1, done + count + 1):
+            fire("UserPromptSubmit", {"prompt": "x" * (10 if number % large_every else 1 << 20)})
+
+    extras = {
+        "fire": fire,
+        "timed": timed,
+        "flood": flood,
+        "log": lambda: str(stand_in.stage.log),
+        "pid": os.getpid,
+    }
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(f"{sys.argv[1]}~")
+        listener.listen()
+        os.rename(f"{sys.argv[1]}~", sys.argv[1])
+        while True:
+            with listener.accept()[0] as connection:
+                method, *arguments = json.loads(connection.makefile().readline())
+                act: Any = extras.get(method) or getattr(stand_in, method)
+                connection.sendall(json.dumps(act(*arguments)).encode() + b"\n")
