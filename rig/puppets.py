@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import socket
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -72,6 +73,9 @@ def serve() -> None:
         fire(event, payload)
         return began
 
+    def spawn(command: list[str]) -> int:
+        return subprocess.Popen(command, stdout=subprocess.DEVNULL).pid
+
     def flood(done: int, count: int, large_every: int) -> None:
         for number in range(done + 1, done + count + 1):
             fire("UserPromptSubmit", {"prompt": "x" * (10 if number % large_every else 1 << 20)})
@@ -79,6 +83,7 @@ def serve() -> None:
     extras = {
         "fire": fire,
         "timed": timed,
+        "spawn": spawn,
         "flood": flood,
         "log": lambda: str(stand_in.stage.log),
         "pid": os.getpid,

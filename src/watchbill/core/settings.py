@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 Seconds = Annotated[float, Meta(ge=0, le=31_536_000)]
-Key = Annotated[str, Meta(pattern=r"^([CMS]-)*(\w*|[!-~])$")]
+Key = Annotated[str, Meta(pattern=r"^([CMS]-)*(\w*|[!-~])\Z")]
 
 
 class Inbox(Struct, frozen=True):

@@ -2,7 +2,6 @@
 
 import asyncio
 import subprocess
-import time
 from typing import ClassVar
 
 from rich.text import Text
@@ -138,7 +137,7 @@ class InboxApp(App[None]):
         entry = self._list.selected
         self._detail.border_title = words.heading(entry) if entry else ""
         self._words.update(words.detail(entry, self._ctx.home) if entry else "")
-        self._detail.scroll_home(animate=False)
+        self._detail.scroll_home(animate=False, immediate=True)
         self._preview.follow(entry)
         self._show_hints()
 
@@ -178,7 +177,7 @@ class InboxApp(App[None]):
         elif event.key == "enter":
             self._open()
         elif action := self._action_for(event.key):
-            if time.monotonic() - self._list.moved_by_itself_at < SETTLE_SECONDS:
+            if abs(self._ctx.clock() - self._list.moved_by_itself_at) < SETTLE_SECONDS:
                 self._say(
                     "The selection has just changed. Press again if you mean this one.", "yellow"
                 )
@@ -230,7 +229,7 @@ class InboxApp(App[None]):
         self.action_move(direction * max(1, self._list.content_size.height // 2))
 
     def action_scroll_detail(self, lines: int) -> None:
-        self._detail.scroll_relative(y=lines, animate=False)
+        self._detail.scroll_relative(y=lines, animate=False, immediate=True)
 
     def action_filter(self) -> None:
         if self._filter.has_focus or isinstance(self.screen, Help):

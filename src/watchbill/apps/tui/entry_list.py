@@ -1,6 +1,5 @@
 """The list on the left. It draws only the lines in view, so its length costs nothing."""
 
-import time
 from collections.abc import Callable
 
 from rich.segment import Segment
@@ -47,7 +46,7 @@ class EntryList(ScrollView, can_focus=True, inherit_bindings=False):
         self._empty, self._name_width = empty, words.name_width(entries)
         self.virtual_size = Size(0, len(entries))
         if not by_user and (before and before.id) != (self.selected and self.selected.id):
-            self.moved_by_itself_at = time.monotonic()
+            self.moved_by_itself_at = self._clock()
         if before != self.selected:
             self._follow_cursor()
         self.refresh()

@@ -3,17 +3,14 @@
 import hashlib
 import json
 import re
-import tomllib
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
-from watchbill.adapters.agents.codex import server
+from watchbill.adapters.agents.codex import config_file, server
 from watchbill.adapters.agents.codex.hooks import EVENTS
 from watchbill.adapters.agents.codex.threads import home_folder
 from watchbill.adapters.agents.hooks_file import Handler, HooksFile, Position
 from watchbill.adapters.agents.interface import Edits, ReadFile, Setup, Version
-from watchbill.core.errors import Refused
 from watchbill.core.feature import Finding
 
 TIMEOUT_SECONDS = 3  # The most that Codex allows for Interrupt and SessionEnd.
@@ -33,7 +30,7 @@ class CodexSetup(Setup):
     def preflight(self, env: dict[str, str], read: ReadFile) -> Iterable[Finding]:
         folder = self.folder(env)
         path = folder / "config.toml"
-        config = _parse(path, read(path))
+        config = config_file.parse(path, read(path))
         features = config.get("features")
         if isinstance(features, dict) and features.get("hooks") is False:
             yield Finding("warning", "hooks", f"{path} turns hooks off.", "Unset features.hooks.")
@@ -63,7 +60,7 @@ def _edit(folder: Path, read: ReadFile, change: Callable[[HooksFile], None]) -> 
     now = {id(handler): position for position, handler in file.handlers().items()}
 
     text = read(config_path)
-    old = _parse(config_path, text).get("hooks", {}).get("state", {})
+    old = config_file.trust(config_path, text)
     new = dict(old)
     for source in sources:
         for position in before:
@@ -75,43 +72,8 @@ def _edit(folder: Path, read: ReadFile, change: Callable[[HooksFile], None]) -> 
         for position, handler in file.ours().items():
             kept = old.get(_key(source, position), {}) if position in ours_before else {}
             new[_key(source, position)] = kept | {"trusted_hash": _hash(position, handler)}
-    config = text if new == old else _with_trust(config_path, text, old, new)
+    config = config_file.with_trust(config_path, text, new)
     return {hooks_path: file.text(), config_path: config}
-
-
-def _with_trust(path: Path, text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
-    import tomlkit  # Slow to import, and the daemon never edits.
-
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
-    for key in old:
-        if new.get(key) != old[key]:
-            del document["hooks"]["state"][key]
-    # New tables go at the very end, so that no comment is parted from what it describes.
-    added = {key: state for key, state in new.items() if old.get(key) != state}
-    parts = [tomlkit.dumps(document).rstrip("\n")]
-    if added:
-        parts.append(tomlkit.dumps({"hooks": {"state": added}}).rstrip("\n"))
-    edited = "\n\n".join(filter(None, parts)) + "\n"
-    try:
-        tomllib.loads(edited)
-    except ValueError:
-        raise Refused(
-            f"{path} writes `hooks` as an inline table, which cannot be added to.",
-            remedy="Rewrite it with [hooks.…] headers and try again.",
-        ) from None
-    return edited.replace("\n", "\r\n" if "\r\n" in text else "\n")
-
-
-def _parse(path: Path, text: str) -> dict[str, Any]:
-    try:
-        config = tomllib.loads(text)
-        if not all(isinstance(v, dict) for v in config.get("hooks", {}).get("state", {}).values()):
-            raise ValueError("`hooks.state` must hold tables")
-    except (ValueError, AttributeError, RecursionError) as error:
-        raise Refused(
-            f"{path} is not valid Codex settings: {error}.", remedy="Correct it and try again."
-        ) from None
-    return config
 
 
 def _event(position: Position) -> str:

@@ -1,0 +1,29 @@
+import os
+import subprocess
+
+import pytest
+
+from rig.waiting import until
+from watchbill.adapters.host import processes
+
+
+@pytest.fixture(params=[True, False], ids=["as on this system", "through psutil, as on macOS"])
+def child(request, monkeypatch, box):
+    monkeypatch.setattr(processes, "HAS_PROC", processes.HAS_PROC and request.param)
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env=box.env, cwd=box.home) as process:
+        yield process
+
+
+def test_a_running_child_is_described(box, child):
+    found = processes.describe(child.pid)
+    assert (found.folder, found.env["HOME"]) == (str(box.home), str(box.home))
+    assert found.birth == processes.birth(child.pid)
+    assert child.pid in processes.child_finder()(os.getpid())
+    lineage = processes.lineage(child.pid)
+    assert [next(lineage), next(lineage)] == [child.pid, os.getpid()]
+
+
+def test_a_process_has_ended_before_it_is_reaped(child):
+    child.kill()
+    until(lambda: processes.birth(child.pid) is None)
+    assert processes.describe(child.pid) is None

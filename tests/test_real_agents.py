@@ -1,0 +1,85 @@
+"""Every scenario, on the real Claude Code and Codex. `bench/accuracy.py` times the same ones."""
+
+import pytest
+
+from rig import link
+from rig.agents import Agents
+from rig.sandbox import Sandbox
+from rig.scenarios import SCENARIOS
+from rig.scenarios.run import WORDS, Run
+from rig.waiting import until
+
+CASES = [
+    pytest.param(
+        (way, hooks),
+        scenario,
+        id=f"{way}, {'hooks' if hooks else 'no hooks'}, {scenario.__name__}",
+        marks=pytest.mark.xdist_group(f"{way}-{hooks}".replace(" ", "")),
+    )
+    for way, scenarios in SCENARIOS.items()
+    for hooks in (True, False)
+    for scenario in scenarios
+]
+
+
+class Runs:
+    """Keeps one sandbox at a time, since Codex copies 400 MB into each new home."""
+
+    key = run = None
+
+    def get(self, key):
+        if key != self.key:
+            self.close()
+            self.box = Sandbox()
+            self.key, self.run = key, Run(self.box, key[0], hooks=key[1])
+        return self.run
+
+    def close(self):
+        if self.run:
+            self.run.close()
+            self.box.close()
+        self.key = self.run = None
+
+
+@pytest.fixture(scope="module")
+def runs():
+    kept = Runs()
+    yield kept
+    kept.close()
+
+
+@pytest.mark.parametrize(("key", "scenario"), CASES)
+def test_scenario(runs, key, scenario):
+    run = runs.get(key)
+    checks = len(run.delays)
+    try:
+        scenario(run)
+    except BaseException:
+        runs.close()
+        raise
+    assert len(run.delays) > checks
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_a_running_session_is_found_with_no_set_up_and_takes_up_hooks_later(box, agent):
+    words = WORDS[agent]
+    pane = Agents(box).launch("api", agent, *words.arguments)
+    pane.shows(words.ready)
+    pane.say("cue:run touch made-before")
+    pane.shows(words.permission)
+
+    (entry,) = box.json("inbox")  # No init, and no daemon.
+    assert (entry["name"], entry["reason"], entry["counted"]) == ("api", "permission", True)
+    assert "touch made-before" in entry["detail"]
+
+    box.watchbill("init", "--yes", "--no-keys")
+    pane.press_until_gone("Escape", words.permission)
+
+    def hook_fires():
+        pane.say("again")
+        return link.ask(box, "explain", "api")["signals"]
+
+    until(hook_fires, every=1)
+    findings = {each["check"]: each for each in box.json("doctor")}
+    assert "seen firing" in findings[f"{agent} hooks"]["message"]
+    assert findings[f"{agent} hooks"]["level"] == "ok"
