@@ -15,7 +15,7 @@ from watchbill.core.settings import Settings
 from watchbill.core.text import age
 from watchbill.features.install import changes, keys, parts, preflight, scripts
 from watchbill.features.install.init import GROUP
-from watchbill.features.sessions import table as sessions
+from watchbill.features.sessions.checks import last_signal_at
 
 RUN_INIT = "Run `watchbill init`."
 
@@ -130,9 +130,9 @@ def _parts(ctx: Context) -> Iterator[Finding]:
 
 
 def _firing(ctx: Context, check: str, agent: str) -> Finding:
-    if tally := sessions.tallies(ctx.db).get(agent):
+    if fired_at := last_signal_at(ctx, agent):
         return Finding(
-            "ok", check, f"Installed, and seen firing {age(ctx.clock() - tally.last_at)} ago."
+            "ok", check, f"Installed, and seen firing {age(ctx.clock() - fired_at)} ago."
         )
     fix = "Give a session a prompt. If this stays, see that the agent has its hooks on and trusted."
     return Finding("warning", check, "Installed, but not yet seen firing.", fix)

@@ -11,6 +11,11 @@ UNREADABLE, DROPPED = "(unreadable)", "(dropped)"
 REPORTED_FOR_SECONDS = 86400
 
 
+def last_signal_at(ctx: Context, agent: str) -> float | None:
+    tally = table.tallies(ctx.db).get(agent)
+    return tally.last_at if tally else None
+
+
 def signals(ctx: Context) -> Iterator[Finding]:
     now = ctx.clock()
     recent = {

@@ -1,0 +1,94 @@
+"""Writes the generated parts of the docs. Usage: .venv/bin/python -m scripts.generate_docs"""
+
+import inspect
+import io
+import re
+from pathlib import Path
+from typing import get_args
+
+import msgspec
+from rich.console import Console
+from rich.terminal_theme import TerminalTheme
+from rich.text import Text
+
+from rig.sandbox import Sandbox
+from rig.waiting import until
+from watchbill.apps import assembly
+from watchbill.apps.cli import local
+from watchbill.core.settings_file import SETTINGS
+
+DOCS = Path(__file__).parent.parent / "docs"
+SIZE = (124, 24)
+COLOURS = [
+    *((40, 44, 52), (240, 113, 120), (152, 195, 121), (229, 192, 123)),
+    *((62, 104, 190), (198, 120, 221), (86, 182, 194), (200, 204, 212)),
+]
+THEME = TerminalTheme(
+    (24, 26, 32), (220, 223, 228), COLOURS, [(92, 99, 112), *COLOURS[1:7], (255, 255, 255)]
+)
+
+
+def reference() -> str:
+    lines = [
+        "# Reference\n",
+        "Generated from the code by `scripts/generate_docs.py`.\n",
+        "## Commands\n",
+        "Exit code 0 is success, 1 a refusal or failure, 2 misuse. Every command that prints data"
+        " takes `--json`. Times in JSON are RFC 3339, in UTC.\n",
+        "| Command | What it does |\n|---|---|",
+        "| `watchbill [--once]` | Open the inbox. With `--once` it closes after a jump. |",
+    ]
+    group = local.application(assembly.context({}), [])
+    for name, command in group.commands.items():  # type: ignore[attr-defined]
+        if command.hidden:
+            continue
+        operation = assembly.OPERATIONS.get(name)
+        parameters = (
+            [*inspect.signature(operation.run).parameters.values()][1:] if operation else []
+        )
+        words = {_spelling(each): get_args(each.annotation)[1] for each in parameters}
+        described = "".join(f"<br>`{word.strip('[]')}`: {text}" for word, text in words.items())
+        lines.append(f"| `{' '.join([name, *words])}` | {command.help}{described} |")
+    lines += [
+        "\n## Settings\n",
+        "`watchbill config` names the file and shows the values in force. A variable such as"
+        " `WATCHBILL_INBOX_SKIP_SECONDS` overrides the file; it separates a list with commas. Edits"
+        " apply at once, except that the keys and the segment need `watchbill init` again. An"
+        " empty key binds nothing.\n",
+        "| Key | Default | Meaning |\n|---|---|---|",
+    ]
+    for each in SETTINGS:
+        default = msgspec.json.encode(each.default).decode()
+        lines.append(f"| `{each.key}` | `{default}` | {each.description} |")
+    return "\n".join(lines) + "\n"
+
+
+def _spelling(parameter: inspect.Parameter) -> str:
+    if parameter.kind is parameter.KEYWORD_ONLY:
+        return f"[--{parameter.name.replace('_', '-')}]"
+    word = parameter.name.upper()
+    return word if parameter.default is parameter.empty else f"[{word}]"
+
+
+def screenshot() -> str:
+    with Sandbox() as box:
+        pane = box.pane("user", "sh", "-c", "watchbill demo; echo left; cat", size=SIZE)
+        pane.shows("Inbox ⚠ 6", 90)
+        position = re.search(r"(\d) billing-api", pane.screen())
+        assert position
+        pane.press("g", "g", *"j" * (int(position[1]) - 1))
+        pane.shows("Preview · billing-api")
+        until(lambda: "proceed" in pane.screen() and pane.screen().endswith("⚠ 6"))
+        shown = pane.tmux("capture-pane", "-ep")
+        pane.press("q")
+        pane.shows("left")
+    console = Console(record=True, width=SIZE[0], file=io.StringIO(), force_terminal=True)
+    console.print(Text.from_ansi(shown), no_wrap=True)
+    picture = console.export_svg(title="watchbill demo", theme=THEME, unique_id="demo")
+    picture = re.sub(r"@font-face \{.*?\}", "", picture, flags=re.DOTALL)  # It would fetch a font.
+    return picture.replace("Fira Code,", "Menlo, DejaVu Sans Mono,")
+
+
+if __name__ == "__main__":
+    (DOCS / "reference.md").write_text(reference())
+    (DOCS / "inbox.svg").write_text(screenshot())
