@@ -34,13 +34,13 @@ class Key(StrEnum):
 @operation("dashboard", group=inbox.GROUP, show=show_jump, current=False, local=True)
 def dashboard(ctx: Context) -> Jump:
     """Go to the tmux session that shows the inbox, creating it if need be."""
-    return _go_to_dashboard(ctx, Seat.of(ctx))
+    return _go_to_dashboard(ctx, Seat(ctx))
 
 
 @operation("popup", group=inbox.GROUP, current=False)
 def popup(ctx: Context) -> None:
     """Open the inbox in a tmux popup, which closes when you jump."""
-    _open_popup(ctx, Seat.of(ctx))
+    _open_popup(ctx, Seat(ctx))
 
 
 @operation("segment", group=inbox.GROUP, current=False)
@@ -56,7 +56,7 @@ def key(
     ctx: Context, action: Annotated[Key, "What to do."], client: Annotated[str, "For whom."]
 ) -> None:
     """What the tmux keys run. It answers in the status bar, since output would cover the pane."""
-    seat = Seat.of(ctx, client)
+    seat = Seat(ctx, client)
     try:
         jump = _press(ctx, seat, action)
         message = jump.message if jump and not jump.moved else ""

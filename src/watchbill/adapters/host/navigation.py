@@ -1,7 +1,7 @@
 """Taking the user to a pane."""
 
 import shlex
-from typing import Self
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -22,22 +22,22 @@ class Jump(Struct, frozen=True):
 class Seat:
     """Where the user sits: their tmux client, if they have one."""
 
-    def __init__(self, ctx: Context, server: tmux.Server, client: tmux.Client | None) -> None:
-        self._ctx, self.server, self.client = ctx, server, client
-
-    @classmethod
-    def of(cls, ctx: Context, client_name: str = "") -> Self:
-        server = tmux.Server(tmux.own_socket(ctx.env), ctx.env)
-        inside = tmux.enclosing_socket(ctx.env) is not None
+    def __init__(self, ctx: Context, client_name: str = "") -> None:
+        self._ctx, self._name = ctx, client_name
+        self.server = tmux.Server(tmux.own_socket(ctx.env), ctx.env)
+        self._inside = tmux.enclosing_socket(ctx.env) is not None
         # A terminal outside tmux is attached itself. A hotkey or a script moves the latest client.
-        clients = server.clients() if (inside or not ctx.terminal) and server.listens() else []
-        here = ctx.env.get("TMUX_PANE")
-        client = max(
-            clients,
-            key=lambda c: (c.name == client_name, c.pane == here, c.activity, not c.scripted),
+        # tmux answers while the caller works out where to go.
+        self._clients = self.server.ask_clients() if self._inside or not ctx.terminal else list
+
+    @cached_property
+    def client(self) -> tmux.Client | None:
+        here = self._ctx.env.get("TMUX_PANE")
+        return max(
+            self._clients(),
+            key=lambda c: (c.name == self._name, c.pane == here, c.activity, not c.scripted),
             default=None,
         )
-        return cls(ctx, server, client)
 
     def is_at(self, place: Place) -> bool:
         pane = self.client.pane if self.client else self._ctx.env.get("TMUX_PANE")
@@ -54,8 +54,9 @@ class Seat:
         if server.if_present(place, select) is None:
             return None
         attach = ("tmux", "-S", place.server, "attach-session", "-t", place.pane)
-        nested = tmux.enclosing_socket(self._ctx.env) is not None
-        return Jump(f"To reach {name}, run: {shlex.join(attach)}", False, place, attach, nested)
+        return Jump(
+            f"To reach {name}, run: {shlex.join(attach)}", False, place, attach, self._inside
+        )
 
     def tell(self, message: str) -> None:
         """Show one line in the user's status bar."""

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import socket
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -24,6 +24,10 @@ _PANE = (
     "\t#{?automatic-rename,,1}\t#{session_name}\t#{window_name}\t#{pane_title}"
 )
 _CLIENT = "C\t#{client_name}\t#{pane_id}\t#{client_activity}\t#{client_control_mode}"
+_LIST_CLIENTS = ("list-clients", "-F", _CLIENT)
+
+
+Outcome = tuple[bool, str, str]  # Whether a command succeeded, its output and its errors.
 
 
 class Unanswered(Refused):
@@ -62,23 +66,32 @@ class Server:
     def command(self, *arguments: str) -> list[str]:
         return [program(self.env.get("PATH")), "-u", "-S", self.socket, *arguments]
 
-    def attempt(self, *arguments: str, script: str | None = None) -> tuple[bool, str, str]:
-        """Whether the command succeeded, with its output and its errors."""
-        try:
-            done = subprocess.run(
-                self.command(*arguments),
-                input=(script or "").encode(),
-                capture_output=True,
-                env=self.env,
-                timeout=self.timeout,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            raise self._unanswered(f"no answer in {self.timeout:g} s") from None
-        output, errors = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
-        return done.returncode == 0, output, errors.strip()
+    def begin(self, *arguments: str, script: str = "") -> Callable[[], Outcome]:
+        """Start a command. The caller can do other work before it asks for the outcome."""
+        process = subprocess.Popen(
+            self.command(*arguments),
+            stdin=subprocess.PIPE if script else subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=self.env,
+        )
 
-    def run(self, *arguments: str, script: str | None = None) -> str:
+        def outcome() -> Outcome:
+            with process:
+                try:
+                    streams = process.communicate(script.encode(), self.timeout)
+                except subprocess.TimeoutExpired:
+                    process.kill()
+                    raise self._unanswered(f"no answer in {self.timeout:g} s") from None
+            output, errors = (data.decode(errors="replace") for data in streams)
+            return process.returncode == 0, output, errors.strip()
+
+        return outcome
+
+    def attempt(self, *arguments: str, script: str = "") -> Outcome:
+        return self.begin(*arguments, script=script)()
+
+    def run(self, *arguments: str, script: str = "") -> str:
         succeeded, output, errors = self.attempt(*arguments, script=script)
         if not succeeded:
             raise self._unanswered(errors)
@@ -95,10 +108,14 @@ class Server:
         return True
 
     def layout(self) -> Layout:
-        return self._list("list-panes", "-a", "-F", _PANE, ";", "list-clients", "-F", _CLIENT)
+        return self._listed(self.attempt("list-panes", "-a", "-F", _PANE, ";", *_LIST_CLIENTS))
 
-    def clients(self) -> list[Client]:
-        return self._list("list-clients", "-F", _CLIENT).clients
+    def ask_clients(self) -> Callable[[], list[Client]]:
+        """Asks now. Calling what it returns waits for the answer."""
+        if not self.listens():
+            return list
+        outcome = self.begin(*_LIST_CLIENTS)
+        return lambda: self._listed(outcome()).clients
 
     def screens(self, panes: Iterable[str]) -> dict[str, str]:
         """The text of many panes in one call. One that has vanished is left out."""
@@ -121,8 +138,8 @@ class Server:
             raise self._unanswered(errors)
         return output.removeprefix("here\n")
 
-    def _list(self, *arguments: str) -> Layout:
-        succeeded, output, errors = self.attempt(*arguments)
+    def _listed(self, outcome: Outcome) -> Layout:
+        succeeded, output, errors = outcome
         # A server with no session has no target for a listing.
         if not succeeded and "no current" not in errors and self.listens():
             raise self._unanswered(errors)

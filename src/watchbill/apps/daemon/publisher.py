@@ -88,7 +88,7 @@ class Publisher(threading.Thread):
             ):
                 server = tmux.Server(socket, ctx.env)
                 with contextlib.suppress(Refused):
-                    for client in server.clients() if server.listens() else ():
+                    for client in server.ask_clients()():
                         server.attempt("refresh-client", "-S", "-t", client.name)
             time.sleep(1)  # tmux runs a segment at most once a second.
         finally:

@@ -58,7 +58,7 @@ def inbox(
 @operation("next", group=GROUP, show=show_jump)
 def next_(ctx: Context) -> Jump:
     """Jump to the session that has waited longest."""
-    return go_to_next(ctx, Seat.of(ctx))
+    return go_to_next(ctx, Seat(ctx))
 
 
 def go_to_next(ctx: Context, seat: Seat) -> Jump:

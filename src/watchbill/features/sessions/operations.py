@@ -136,7 +136,7 @@ def explain(ctx: Context, session: SessionName) -> Explanation:
 def jump(ctx: Context, session: SessionName) -> Jump:
     """Go to a session's pane."""
     found = resolve(ctx, session)
-    if arrival := Seat.of(ctx).go(_place(found), found.name):
+    if arrival := Seat(ctx).go(_place(found), found.name):
         return arrival
     raise _pane_gone(found)
 
