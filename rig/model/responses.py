@@ -47,6 +47,10 @@ def _items(cue: Cue) -> list[Json]:
             return [_escalated(cue.argument)]
         case "both":
             return [_escalated(part.strip()) for part in cue.argument.split(";;")]
+        case "script":
+            code = f"await tools.exec_command({_escalated(cue.argument)['arguments']})"
+            ids = {"id": fresh_id("ct"), "call_id": fresh_id("call")}
+            return [{"type": "custom_tool_call", "name": "exec", "input": code} | ids]
         case "quiet":
             return [_call("exec_command", {"cmd": cue.argument})]
         case "background":

@@ -1,5 +1,6 @@
 """What can happen only to Codex, or happens differently there."""
 
+from rig import link
 from rig.model.wire import QUESTION
 from rig.scenarios.common import allow, gate, new_command
 from rig.scenarios.run import Run
@@ -96,6 +97,18 @@ def subagent(run: Run) -> None:
     run.expect("Completed", "idle", "stopped")
 
 
+def code_mode(run: Run) -> None:
+    """The first turn, so that the hook comes before the thread has a name."""
+    run.start(*NEWEST_MODEL, fresh=True)
+    command = new_command()
+    run.say(f"cue:script {command}")
+    run.expect(run.words.permission, "waiting", "permission", command)
+    if run.hooks:
+        until(lambda: link.ask(run.box, "inbox")[0]["detail"] == command)
+    allow(run, command)
+    run.expect("Finished.", "idle", "stopped", passing=("permission",))
+
+
 def threads_with_one_name(run: Run) -> None:
     """In the shared server nothing tells these two apart, so neither is bound to a thread."""
     run.start(fresh=True)
@@ -125,5 +138,6 @@ SCENARIOS = [
     new_thread,
     question_that_does_not_block,
     subagent,
+    code_mode,
     server_unreachable,
 ]

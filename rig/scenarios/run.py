@@ -64,7 +64,7 @@ class FalseEntry(AssertionError):
 class Run:
     def __init__(self, box: Sandbox, way: str, *, hooks: bool, hold: float = 0) -> None:
         """`hold`: how long each right answer is watched, to see that it stays right."""
-        self.box, self.agents, self.hold = box, Agents(box), hold
+        self.box, self.agents, self.hooks, self.hold = box, Agents(box), hooks, hold
         self.agent, *self._flags = way.split()
         self.words = WORDS[self.agent]
         self.delays: list[float] = []  # From the agent's showing a thing to watchbill's.

@@ -36,6 +36,7 @@ def decide(screen, title="repo", turn=None, spins=False):
         (BANNER + "• Model changed to x\n" + INPUT_BOX, ("idle", None)),
         ("› hi\n\n• Working (3s • esc to interrupt)\n" + INPUT_BOX, ("busy", None)),
         ("› hi\n\n• Done\n\n  Worked for 1s\n" + INPUT_BOX, ("idle", "stopped")),
+        ("› hi\n\n• Streaming\n" + INPUT_BOX + "  esc to interrupt", ("busy", None)),
         ("  the end of a long reply\n" + INPUT_BOX, ("idle", "stopped")),
         ("› hi\n\n• It said:\n" + APPROVAL.replace("›", "  ›") + INPUT_BOX, ("idle", "stopped")),
         ("› hi\n\n• It said: You’ve hit your usage limit\n" + INPUT_BOX, ("idle", "stopped")),

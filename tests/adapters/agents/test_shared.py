@@ -12,6 +12,7 @@ from watchbill.adapters import agents
 from watchbill.adapters.agents import requests, screen, tail
 from watchbill.adapters.agents.claude import tools as claude_tools
 from watchbill.adapters.agents.codex import tools as codex_tools
+from watchbill.adapters.agents.reading import Reason
 
 ANY_JSON = st.recursive(
     st.none() | st.integers() | st.text(),
@@ -60,7 +61,7 @@ def test_any_tool_input_gives_a_need(tool, fields):
 class TestWhichRequestIsOnScreen:
     make, make_test, other = map(requests.command, ["make", "make test", "rm -rf build"])
 
-    def test_the_longest_match_wins_however_it_is_wrapped(self):
+    def test_the_best_fit_wins_however_it_is_wrapped(self):
         pending = [self.make, self.make_test, self.other]
         assert requests.on_screen(pending, [], "│ make\n│ test │") == self.make_test
 
@@ -68,9 +69,34 @@ class TestWhichRequestIsOnScreen:
         assert requests.on_screen([self.make, self.other], [], "Deliver this message?") is None
         assert requests.on_screen([self.make, self.other], [], "") is None
 
-    def test_before_the_dialog_is_drawn_the_latest_hook_tells(self):
+    def test_before_the_dialog_is_drawn_only_a_lone_hook_tells(self):
         pending = [replace(self.make, call="1"), replace(self.other, call="2")]
-        assert requests.on_screen(pending, [self.make, self.other], "") == pending[1]
+        assert requests.on_screen(pending, [self.other], "") == pending[1]
+        assert requests.on_screen(pending, [self.make, self.other], "") is None
+
+    def test_a_long_command_that_holds_a_short_one(self):
+        lines = [f"echo line {number}" for number in range(60)] + ["make"]
+        long = requests.command("\n".join(lines))
+        assert requests.on_screen([self.make, long], [], "\n".join(lines[-9:])) == long
+        assert requests.on_screen([self.make, long], [], "Bash command\nmake") == self.make
+
+    def test_requests_that_differ_only_where_the_screen_ends(self):
+        both = [requests.command(f"{'cd x && ' * 40}\n{end}") for end in ("first", "second")]
+        assert requests.on_screen([], both, "cd x && cd x\nfirst") == both[0]
+        assert requests.on_screen([], both, "cd x && cd x") is None
+
+    def test_files_with_one_name(self):
+        both = [claude_tools.request("Write", {"file_path": f"/r/{d}/index.ts"}) for d in "ab"]
+        assert requests.on_screen([], both, "Create file\nb/index.ts") == both[1]
+
+    def test_a_request_read_from_the_screen_stays_itself_when_it_is_wrapped_anew(self):
+        texts = (
+            "Run it?\n$ make test\n› 1. Yes",
+            "Run\nit?\n$ make\ntest\n  1. Yes",
+            "Run it?\n$ make",
+        )
+        wide, narrow, other = (requests.from_dialog(Reason.PERMISSION, text).key for text in texts)
+        assert wide == narrow != other
 
 
 class Rows(list):

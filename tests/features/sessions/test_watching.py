@@ -171,6 +171,18 @@ def test_sessions_are_named_as_the_user_named_their_places(crew):
     assert box.watchbill("explain", "work", check=False).returncode == 1  # A prefix is no name.
 
 
+def test_an_agent_suspended_in_mid_turn_needs_the_user(crew):
+    puppet = Puppet(crew.box, "api", "codex", start=False)
+    crew.box.pane("api", "sh", "-c", f"{shlex.join(puppet.command)}; cat")
+    puppet.do("prompted", "Work")
+    process = psutil.Process(puppet.do("pid"))
+    crew.after_a_look()
+    process.suspend()
+    assert "fg" in crew.entry("api", "dialog")["detail"]
+    process.resume()
+    crew.inbox_is()
+
+
 def test_one_broken_transcript_does_not_stop_the_watch(crew):
     broken = crew.start("broken")
     with Path(broken.do("log")).open("ab") as log:

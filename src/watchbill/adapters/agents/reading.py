@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from watchbill.core.text import capped, one_line
+from watchbill.core.text import capped, digest, one_line
 
 
 class Status(StrEnum):
@@ -35,7 +35,7 @@ class Need(Struct, frozen=True, omit_defaults=True):
     title: str
     detail: str = ""
     syntax: str = ""
-    probe: str = ""  # Words that the agent's dialog for this request must show.
+    key: str = ""  # Changes whenever what would be approved does.
     call: str = ""  # The agent's id for the request, where it gives one.
 
 
@@ -62,9 +62,9 @@ class Reading(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.need is not None and self.status is not Status.WAITING
 
 
-def need(reason: Reason, title: str, detail: str = "", syntax: str = "", probe: str = "") -> Need:
+def need(reason: Reason, title: str, detail: str = "", syntax: str = "") -> Need:
     """A need of bounded size, from an agent's text of any size."""
-    return Need(reason, one_line(title), capped(detail), syntax, probe[:200])
+    return Need(reason, one_line(title), capped(detail), syntax, digest(title, detail))
 
 
 def finished(reply: str) -> Need:

@@ -8,8 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from watchbill.adapters.agents.reading import Need, Reason, need
-
-PROBE_LENGTH = 120
+from watchbill.core.text import digest
 
 
 def text_in(fields: Any, *names: str) -> str:
@@ -24,17 +23,17 @@ def list_in(fields: Any, name: str) -> list[Any]:
 
 
 def command(line: str) -> Need:
-    return need(Reason.PERMISSION, f"Run: {line}", line, "bash", line)
+    return need(Reason.PERMISSION, f"Run: {line}", line, "bash")
 
 
 def plan(text: str) -> Need:
-    return need(Reason.PERMISSION, "Accept the plan?", text, "markdown", text)
+    return need(Reason.PERMISSION, "Accept the plan?", text, "markdown")
 
 
 def tool_call(tool: str, fields: Any) -> Need:
     detail = json.dumps(fields, indent=2, ensure_ascii=False, sort_keys=True)
     name = tool.removeprefix("mcp__").replace("__", " ")
-    return need(Reason.PERMISSION, f"Use {name}", detail, "json", tool.rpartition("__")[2])
+    return need(Reason.PERMISSION, f"Use {name}", detail, "json")
 
 
 def questions(asked: list[Any]) -> Need:
@@ -48,7 +47,7 @@ def questions(asked: list[Any]) -> Need:
             lines.append(f"  {number}. {label}" + (f": {description}" if description else ""))
         blocks.append("\n".join(lines))
     first = texts[0] if texts else ""
-    return need(Reason.QUESTION, first or "Has a question", "\n\n".join(blocks), probe=first)
+    return need(Reason.QUESTION, first or "Has a question", "\n\n".join(blocks))
 
 
 def from_dialog(reason: Reason, dialog: str) -> Need:
@@ -56,28 +55,39 @@ def from_dialog(reason: Reason, dialog: str) -> Need:
     lines = [line.strip() for line in dialog.splitlines() if re.search(r"\w", line)]
     asks = (line[: line.index("?") + 1] for line in lines if re.search(r"\w\?( |$)", line))
     title = next(asks, lines[0] if lines else "Waits for an answer")
-    # The cursor moves as the user reads the options, and the request stays the same.
-    return need(reason, title, re.sub(r"(?m)^(\s*)[❯›] ", r"\1  ", dialog))
+    # It stays the same request when the cursor moves or the pane is resized, and a menu
+    # stays the same menu as the user moves about in it.
+    key = digest(_letters(title if reason is Reason.DIALOG else dialog))
+    return replace(need(reason, title, re.sub(r"(?m)^(\s*)[❯›] ", r"\1  ", dialog)), key=key)
 
 
 def on_screen(pending: Sequence[Need], announced: Sequence[Need], dialog: str) -> Need | None:
     """The request that the agent is asking about, or None if that is not certain.
 
-    `pending` are the transcript's unanswered calls. `announced` came from hooks, oldest first.
+    `pending` are the transcript's unanswered calls. `announced` came from hooks.
     """
     calls = {replace(request, call=""): request for request in reversed(pending)}
-    told = [calls.pop(request, request) for request in dict.fromkeys(reversed(announced))]
+    told = [calls.pop(request, request) for request in dict.fromkeys(announced)]
     candidates = [*told, *calls.values()]
     if len(candidates) > 1 and dialog:
-        letters = _letters(dialog)
-        probes = {each: _letters(each.probe)[:PROBE_LENGTH] for each in candidates}
-        shown = [each for each in candidates if probes[each] and probes[each] in letters]
-        # Where `make test` is on screen, so is `make`.
-        longest = max((len(probes[each]) for each in shown), default=0)
-        candidates = [each for each in shown if len(probes[each]) == longest]
-    if len(candidates) == 1:
-        return candidates[0]
-    return next((each for each in told if each in candidates), None)
+        fits = [_fit(each, dialog) for each in candidates]
+        best = max(*fits, (1, False))
+        candidates = [each for each, fit in zip(candidates, fits, strict=True) if fit == best]
+    elif len(candidates) > 1:
+        candidates = [each for each in told if each.call] or told
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _fit(request: Need, dialog: str) -> tuple[int, bool]:
+    """How much of the dialog a request accounts for, and whether all of it is to be seen there.
+
+    By lines, because a long request is cut at either end and may hold a shorter one whole.
+    """
+    text = _letters(request.detail)
+    above_menu = re.split(r"(?m)^\W*1\. Yes", dialog)[0]
+    # A diff is shown with line numbers.
+    lines = (_letters(line).lstrip("0123456789") for line in above_menu.splitlines())
+    return sum(len(line) for line in lines if line in text), text in _letters(above_menu)
 
 
 def _letters(text: str) -> str:

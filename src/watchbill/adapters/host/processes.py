@@ -41,6 +41,13 @@ def birth(pid: int) -> str | None:
     return None if fields[0] in b"ZX" else f"{_BOOT}-{int(fields[19])}"
 
 
+def is_suspended(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+    except psutil.Error:
+        return False
+
+
 def arguments(pid: int) -> list[str]:
     try:
         return [_text(argument) for argument in psutil.Process(pid).cmdline()]

@@ -77,7 +77,7 @@ def apply_live(ctx: Context, installed: bool) -> str:
         return ""
     taken = {key for server in servers(ctx) for key in taken_keys(ctx, server)}
     return (
-        "After the prefix: "
+        "After the prefix, where you have not bound them: "
         + ", ".join(
             f"{key} stays yours (set tmux.{action}_key)" if key in taken else f"{key} {action}"
             for key, action in bindings(ctx)

@@ -21,10 +21,7 @@ def entry_of(session: Session, first_run: float) -> Entry | None:
     ending = session.ending if session.reading.ends_turn else None
     if need is None or (ending and ending.seen):
         return None
-    if ending:
-        version: tuple[object, ...] = (ending.serial, need.reason)
-    else:  # A menu's text shifts as the user moves about in it, and approves nothing.
-        version = (session.serial, need.title, need.reason is Reason.DIALOG or need.detail)
+    version = (ending.serial, need.reason) if ending else (session.serial, need.key)
     old = need.reason is Reason.STOPPED and session.since < first_run
     return Entry(
         id=entry_id(session.id, *version),

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from watchbill.adapters.agents.interface import Hook, Observer, View
 from watchbill.adapters.agents.reading import Clue, Reading, Status
+from watchbill.adapters.host import processes
 from watchbill.adapters.host.tmux import Pane
 from watchbill.features.sessions import rules, weighing
 from watchbill.features.sessions.model import Memory, Session
@@ -23,6 +24,7 @@ class Followed:
     pane: Pane | None = None
     screen: str = ""
     stale: bool = True  # Something has changed since the last reading.
+    suspended: bool = False
     fault: str = ""
 
     @property
@@ -32,6 +34,9 @@ class Followed:
     def poll(self, pane: Pane | None, stirred: bool) -> None:
         self.stale |= (pane and pane.title) != (self.pane and self.pane.title) or bool(self.fault)
         self.pane, fault = pane, ""
+        if stirred or self.suspended or self.session.reading.status is Status.BUSY:
+            was, self.suspended = self.suspended, processes.is_suspended(self.session.pid)
+            self.stale |= was != self.suspended
         try:
             self.stale |= self.observer.poll(pane.title if pane else None, stirred)
         except Exception as error:
@@ -47,7 +52,7 @@ class Followed:
 
     def hear(self, hook: Hook, at: float, now: float) -> None:
         try:
-            foreseen = self.observer.foresee(hook, self._view())
+            foreseen = None if self.suspended else self.observer.foresee(hook, self._view())
         except Exception as error:
             foreseen, self.fault = None, self._faulted(error)
         observed = self._read()
@@ -69,6 +74,8 @@ class Followed:
         self.session = rules.advance(self.session, reading, now)
 
     def _read(self) -> Reading:
+        if self.suspended:  # Its title and its files stand still, whatever they say.
+            return rules.while_suspended(self.session.reading)
         if not self.fault:
             try:
                 return self.observer.read(self._view())

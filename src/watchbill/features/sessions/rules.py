@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from watchbill.adapters.agents.reading import Clue, Reading, Reason, Status
+from watchbill.adapters.agents.reading import Clue, Reading, Reason, Status, need
 from watchbill.features.sessions.model import Ending, Session
 
 CONVERSATIONS_KEPT = 200
@@ -34,7 +34,7 @@ def advance(session: Session, reading: Reading, now: float) -> Session:
         since, worked = ending.at, False
     elif reading.need:
         same_wait = old.status is Status.WAITING and old.need is not None
-        calls = {need.call for need in (old.need, reading.need) if need and need.call}
+        calls = {each.call for each in (old.need, reading.need) if each and each.call}
         serial += not same_wait or len(calls) > 1
         worked |= reading.need.reason is not Reason.DIALOG
     else:
@@ -59,13 +59,22 @@ def end(session: Session, signal: str, why: str, now: float) -> Session:
     return advance(session, Reading(status=Status.EXITED, clues=(Clue(signal, why, True),)), now)
 
 
+def while_suspended(last: Reading) -> Reading:
+    """Ctrl-Z in mid-turn leaves the work waiting on the user. At other times it changes nothing."""
+    if last.status is not Status.BUSY:
+        return replace(last, doubtful=False)
+    why = need(Reason.DIALOG, "Suspended in mid-turn", "Run `fg` in its pane to let it go on.")
+    clues = (Clue("process", "suspended", True),)
+    return replace(last, status=Status.WAITING, need=why, at=0, clues=clues, doubtful=False)
+
+
 def visited(session: Session, visit: Visit, seconds: float, now: float) -> Session:
     """A finished turn is seen once the user has come to its pane and stayed.
 
     A client that merely rests there proves nothing: its user may have left for the night.
     """
-    ending, need = session.ending, session.reading.need
-    if not (ending and need and need.reason is Reason.STOPPED) or ending.seen:
+    ending, why = session.ending, session.reading.need
+    if not (ending and why and why.reason is Reason.STOPPED) or ending.seen:
         return session
     present = (visit.arrived and visit.since >= ending.at) or visit.last_key > ending.at
     if present and now - max(visit.since, ending.at) >= seconds:

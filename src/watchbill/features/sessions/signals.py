@@ -7,7 +7,6 @@ from watchbill.core import spool
 from watchbill.core.context import Context
 from watchbill.features.sessions import table
 from watchbill.features.sessions.checks import DROPPED, UNREADABLE
-from watchbill.features.sessions.followed import Followed
 from watchbill.features.sessions.watcher import Watcher
 
 
@@ -28,7 +27,7 @@ def drain(watcher: Watcher, ctx: Context) -> float | None:
     for latest in {signal.sender: (signal, hook) for signal, hook in fresh if hook}.values():
         _make_known(watcher, ctx, *latest)
     with watcher.holding:
-        owners = [hook and _owner(watcher, signal, hook) for signal, hook in fresh]
+        owners = [hook and watcher.claimant(signal, hook) for signal, hook in fresh]
         for each in {id(owner): owner for owner in owners if owner}.values():
             each.poll(each.pane, stirred=True)
         with watcher.saving(ctx):
@@ -38,6 +37,11 @@ def drain(watcher: Watcher, ctx: Context) -> float | None:
                 if hook and owner:
                     owner.hear(hook, signal.at, ctx.clock())
             table.drop_receipts(ctx.db, spool.without_file(applied, ctx.paths))
+        watcher.unclaimed += [
+            (signal._replace(payload=b""), hook)
+            for (signal, hook), owner in zip(fresh, owners, strict=True)
+            if hook and not owner
+        ]
     spool.discard(signal.path for signal in signals)
     return 0
 
@@ -50,24 +54,11 @@ def _parse(signal: spool.Signal) -> Hook | None:
         return None
 
 
-def _owner(watcher: Watcher, signal: spool.Signal, hook: Hook) -> Followed | None:
-    """Never judged by the hook's environment, which nested runs and shared servers inherit."""
-    sender = watcher.followed.get(signal.sender)
-    if sender and sender.session.agent == signal.agent:
-        return sender
-    claimants = [
-        each
-        for each in list(watcher.followed.values())
-        if each.session.agent == signal.agent and each.observer.claims(hook, signal.sender)
-    ]
-    return claimants[0] if len(claimants) == 1 else None
-
-
 def _make_known(watcher: Watcher, ctx: Context, signal: spool.Signal, hook: Hook) -> None:
     """A hook can come before the look that would have found its session."""
-    if _owner(watcher, signal, hook) or watcher.discovery.is_passed(signal.sender):
+    if watcher.claimant(signal, hook) or watcher.discovery.is_passed(signal.sender):
         return
     if agents.installed()[signal.agent].recognises(processes.arguments(signal.sender)):
         watcher.sweep(ctx)
-        if not _owner(watcher, signal, hook):
+        if not watcher.claimant(signal, hook):
             watcher.sweep(ctx, suspects=[signal.sender])

@@ -2,15 +2,18 @@
 
 import contextlib
 import threading
+from collections import deque
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from watchbill.adapters import agents
+from watchbill.adapters.agents.interface import Hook
 from watchbill.adapters.host import processes, survey, tmux
 from watchbill.core import store
 from watchbill.core.context import Context
 from watchbill.core.entries import Place
+from watchbill.core.spool import Signal
 from watchbill.core.text import digest
 from watchbill.features.sessions import names, reported, rules, table
 from watchbill.features.sessions.discovery import Activity, Discovery, Found, locate
@@ -19,6 +22,7 @@ from watchbill.features.sessions.model import Memory, Session, Source
 from watchbill.features.sessions.visits import Visits
 
 SOON_SECONDS = 0.15
+UNCLAIMED_KEPT, UNCLAIMED_SECONDS = 32, 60
 
 
 class Watcher:
@@ -29,6 +33,8 @@ class Watcher:
         self.discovery = Discovery()
         self.followed: dict[int, Followed] = {}  # By process id.
         self.ready = False
+        # Hooks whose conversation may yet be bound to a session.
+        self.unclaimed: deque[tuple[Signal, Hook]] = deque(maxlen=UNCLAIMED_KEPT)
         self.holding, self._sweeping = threading.Lock(), threading.Lock()
         self._captures, self._visits = Activity(), Visits()
         self._sockets: set[str] = set()  # Servers learnt of from sessions.
@@ -124,8 +130,26 @@ class Watcher:
                 wanted.append(pane.place)
         return wanted
 
+    def claimant(self, signal: Signal, hook: Hook) -> Followed | None:
+        """Never judged by the hook's environment, which nested runs and shared servers inherit."""
+        agent, sender = signal.agent, signal.sender
+        if (itself := self.followed.get(sender)) and itself.session.agent == agent:
+            return itself
+        candidates = [each for each in list(self.followed.values()) if each.session.agent == agent]
+        claimants = [each for each in candidates if each.observer.claims(hook, sender)]
+        return claimants[0] if len(claimants) == 1 else None
+
+    def _offer_unclaimed(self, now: float) -> None:
+        for _ in range(len(self.unclaimed)):
+            signal, hook = self.unclaimed.popleft()
+            if owner := self.claimant(signal, hook):
+                owner.hear(hook, signal.at, now)
+            elif now - signal.at < UNCLAIMED_SECONDS:
+                self.unclaimed.append((signal, hook))
+
     def _settle(self, ctx: Context, seen: survey.Survey, screens: dict[Place, str]) -> None:
         now, visits = ctx.clock(), self._visits.update(seen)
+        self._offer_unclaimed(now)
         for each in self.followed.values():
             if (place := each.session.place) in screens:
                 each.show(screens[place])

@@ -76,7 +76,7 @@ def _holds(lead: Reading, observed: Reading, now: float) -> bool:
 def _mark(reading: Reading) -> str:
     if reading.ends_turn:
         return _end_mark(reading)
-    return digest(reading.turn, reading.need and (reading.need.title, reading.need.probe))
+    return digest(reading.turn, reading.need and reading.need.key)
 
 
 def _end_mark(reading: Reading) -> str:

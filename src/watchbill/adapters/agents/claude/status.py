@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from watchbill.adapters.agents import reading, requests
 from watchbill.adapters.agents.claude import screen
 from watchbill.adapters.agents.claude.status_file import StatusFile
@@ -46,7 +48,8 @@ def _request(
     request = requests.on_screen(pending, announced, dialog)
     if request and request.detail:
         return request, "transcript" if request.call else "hook"
-    return requests.from_dialog(reason, dialog), "screen"
+    # Two requests in a row can look alike on screen, but each sets the status anew.
+    return replace(requests.from_dialog(reason, dialog), call=str(file.status_updated_at)), "screen"
 
 
 def _at_prompt(file: StatusFile, turn: Turn, said: Clue) -> Reading:

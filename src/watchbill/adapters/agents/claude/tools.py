@@ -28,7 +28,7 @@ def request(tool: str, fields: Any) -> Need:
             lines = [f"-{line}" for line in text_in(fields, "old_string").splitlines()]
             lines += [f"+{line}" for line in text_in(fields, "new_string", "content").splitlines()]
             name, detail = os.path.basename(path), "\n".join([f"@@ {path} @@", *lines])
-            return reading.need(Reason.PERMISSION, f"{tool} {name}", detail, "diff", name)
+            return reading.need(Reason.PERMISSION, f"{tool} {name}", detail, "diff")
     return requests.tool_call(tool, fields)
 
 

@@ -20,6 +20,7 @@ class CodexObserver(Observer):
         self._bound_for: object = None
         self._own: set[str] = set()  # Threads that run in the process itself, not in a server.
         self._title_spins = self._has_started = False
+        self._last_wait: tuple[float, Reading] | None = None  # With the rollout's time then.
 
     def poll(self, title: str | None, stirred: bool) -> bool:
         words = Title.of(title) if title is not None else None
@@ -42,8 +43,21 @@ class CodexObserver(Observer):
 
     def read(self, view: View) -> Reading:
         signals = self._signals(view)
+        if (
+            self._last_wait
+            and self._last_wait[0] == self._rollout.state.at
+            and status.is_covered(signals)
+        ):
+            return self._last_wait[1]
+        reading = self._read(signals)
+        self._last_wait = (
+            (self._rollout.state.at, reading) if reading.status is Status.WAITING else None
+        )
+        return reading
+
+    def _read(self, signals: status.Signals) -> Reading:
         reading = status.decide(signals)
-        if reading.status is Status.UNKNOWN and not self._has_started and view.screen is not None:
+        if reading.status is Status.UNKNOWN and not self._has_started and signals.screen:
             return Reading(status=Status.STARTING, clues=reading.clues)
         self._has_started |= reading.need is None or reading.ends_turn
         if self._thread and signals.turn is None:

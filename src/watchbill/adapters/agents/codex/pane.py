@@ -13,8 +13,9 @@ _ACTION_REQUIRED = re.compile(r"(^| \| )\[ [!.] \] Action Required( \| |$)")
 _SPINNER = re.compile(r"(^| )[\u2801-\u28ff]( |$)")
 
 # The input box is the last thing drawn. Above it, a dialog's words are only a quotation.
-_INPUT_BOX = re.compile(r"^─{8,}\n[›!].*\n(?:(?!─{8}).*\n)*─{8,}\n(?:.*\n){0,12}\Z", re.MULTILINE)
+_INPUT_BOX = re.compile(r"^─{8,}\n[›!].*\n(?:(?!─{8}).*\n)*─{8,}\n((?:.*\n){0,12})\Z", re.MULTILINE)
 _KEY_HINT = re.compile(r"\benter\b.*\b(esc|continue|confirm|submit)\b", re.IGNORECASE)
+_PAGER = re.compile(r"\bq (to )?(close|quit)\b")
 _OPTION = re.compile(r"\s*[›>] \d+\. ")
 _HISTORY = re.compile(r"[›•■✔✗?▸]|\s+(▸|Worked for|>_ OpenAI)")
 _WORKING = re.compile(r"^\S .*\(\d+[smh].*esc to interrupt", re.MULTILINE)
@@ -43,6 +44,7 @@ class Screen(NamedTuple):
     working: bool = False
     background: bool = False
     history: str = ""
+    pager: bool = False
 
     @classmethod
     def of(cls, text: str) -> "Screen":
@@ -50,9 +52,11 @@ class Screen(NamedTuple):
         if box := _INPUT_BOX.search(text):
             history = text[: box.start()].rstrip()
             foot = "\n".join(history.splitlines()[-8:])
-            working, background = bool(_WORKING.search(foot)), bool(_BACKGROUND.search(foot))
-            return cls("", True, working, background, history)
-        return cls(dialog=_dialog(text.splitlines()))
+            # While a reply streams, only the line under the box says so.
+            working = bool(_WORKING.search(foot)) or "esc to interrupt" in box[1]
+            return cls("", True, working, bool(_BACKGROUND.search(foot)), history)
+        lines = text.splitlines()
+        return cls(dialog=_dialog(lines), pager=bool(_PAGER.search(" ".join(lines[-3:]))))
 
     @property
     def dialog_reason(self) -> Reason | None:
@@ -75,7 +79,7 @@ class Screen(NamedTuple):
             key = digest("".join(cells[prompts[-1]][1].split())[:40], ended)
             cells = cells[prompts[-1] + 1 :]
         cells = [cell for cell in cells if not cell[1].startswith("Model changed to")]
-        mark, text = cells[-1] if cells else ("", "")
+        mark, text = cells[-1] if cells else ("", "" if prompts else _tail_of_reply(self.history))
         if question := next((text for mark, text in cells if mark == "?"), None):
             return key, reading.need(Reason.QUESTION, question.partition("\n")[0], question)
         if mark == "■":
@@ -84,6 +88,11 @@ class Screen(NamedTuple):
         if text.startswith("Context compacted") or not (self.history and not self.fresh):
             return key, None
         return key, reading.finished(text)
+
+
+def _tail_of_reply(history: str) -> str:
+    """Of one that is taller than the pane."""
+    return textwrap.dedent(history.partition("  Worked for")[0]).strip()
 
 
 def _unwrapped(cell: str) -> str:

@@ -34,6 +34,11 @@ class CodexSetup(Setup):
         features = config.get("features")
         if isinstance(features, dict) and features.get("hooks") is False:
             yield Finding("warning", "hooks", f"{path} turns hooks off.", "Unset features.hooks.")
+        tui = config.get("tui")
+        title = tui.get("terminal_title") if isinstance(tui, dict) else None
+        if isinstance(title, list) and not any("thread" in str(part) for part in title):
+            problem = "Its title names no thread, so its panes are read from their screens alone."
+            yield Finding("warning", "title", problem, 'Add "thread-id" to tui.terminal_title.')
         if not (
             (folder / "auth.json").exists()
             or config.get("model_provider", "openai") != "openai"

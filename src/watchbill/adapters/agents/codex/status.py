@@ -46,6 +46,12 @@ def decide(signals: Signals) -> Reading:
     return Reading(status=Status.BUSY, at=turn.at, clues=clues, blind=blind)
 
 
+def is_covered(signals: Signals) -> bool:
+    """A pager lies over the pane, and the title tells of no change beneath it."""
+    spinning = bool(signals.title and signals.title.spinning)
+    return signals.screen is not None and signals.screen.pager and not spinning
+
+
 def foresee(signals: Signals, hook: Payload) -> Reading | None:
     match hook.hook_event_name:
         case "PermissionRequest" if request := tools.request(hook.tool_name, hook.tool_input):

@@ -20,9 +20,9 @@ def request(tool: str, fields: Any) -> Need | None:
         case "apply_patch":
             patch = text_in(fields, "command", "input")
             paths = re.findall(r"^\*\*\* \w+ File: (.+)", patch, re.MULTILINE)
-            names = [os.path.basename(path) for path in paths] or [""]
+            names = [os.path.basename(path) for path in paths]
             title = f"Edit {', '.join(names)}"
-            return reading.need(Reason.PERMISSION, title, patch, "diff", names[0])
+            return reading.need(Reason.PERMISSION, title, patch, "diff")
         case "request_user_input":
             return requests.questions(list_in(fields, "questions"))
         case "exec" | "wait" | "wait_agent" | "write_stdin" | "request_user_input_async":
