@@ -63,6 +63,11 @@ def test_a_dialog_s_text_leaves_out_the_history_and_the_cursor():
     assert "›" not in dialog
 
 
+def test_a_reply_that_quotes_the_working_line_is_not_work():
+    screen = "› hi\n\n• It said (3s • esc to interrupt)\n" + INPUT_BOX
+    assert decide(screen, spins=True) == ("idle", "stopped")
+
+
 def test_a_turn_whose_server_died_is_not_busy_for_ever():
     screen = "› hi\n\n■ Connection lost\n" + INPUT_BOX
     assert decide(screen, turn=Turn(running=True), spins=True) == ("failed", "error")

@@ -79,7 +79,7 @@ class Screen(NamedTuple):
             key = digest("".join(cells[prompts[-1]][1].split())[:40], ended)
             cells = cells[prompts[-1] + 1 :]
         cells = [cell for cell in cells if not cell[1].startswith("Model changed to")]
-        mark, text = cells[-1] if cells else ("", "" if prompts else _tail_of_reply(self.history))
+        mark, text = cells[-1] if cells else ("", _tail_of_reply(self.history))
         if question := next((text for mark, text in cells if mark == "?"), None):
             return key, reading.need(Reason.QUESTION, question.partition("\n")[0], question)
         if mark == "■":
@@ -91,8 +91,9 @@ class Screen(NamedTuple):
 
 
 def _tail_of_reply(history: str) -> str:
-    """Of one that is taller than the pane."""
-    return textwrap.dedent(history.partition("  Worked for")[0]).strip()
+    """Of one that is taller than the pane, whose prompt stays pinned above it."""
+    below_prompt = re.split(r"(?m)^›.*", history)[-1]
+    return textwrap.dedent(below_prompt.partition("  Worked for")[0]).strip()
 
 
 def _unwrapped(cell: str) -> str:

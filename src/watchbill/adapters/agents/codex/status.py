@@ -26,7 +26,7 @@ def decide(signals: Signals) -> Reading:
     title, screen, turn = signals.title, signals.screen or Screen(), signals.turn
     if screen.dialog or (title and title.action_required):
         return _waiting(signals, screen)
-    works = _sign_of_work(title, screen)
+    works = _sign_of_work(signals, screen)
     if turn is None or (screen.fresh and not turn.running):
         return _from_pane(signals, works)
     if not turn.running:
@@ -70,10 +70,11 @@ def foresee(signals: Signals, hook: Payload) -> Reading | None:
     return foreseen if foreseen.need else None
 
 
-def _sign_of_work(title: Title | None, screen: Screen) -> Clue | None:
-    if title and title.spinning:
+def _sign_of_work(signals: Signals, screen: Screen) -> Clue | None:
+    if signals.title and signals.title.spinning:
         return Clue("title", "a spinner", True)
-    return Clue("screen", "working", True) if screen.working else None
+    # A reply can quote the screen's words, so they count only where the title is silent.
+    return Clue("screen", "working", True) if screen.working and not signals.title_spins else None
 
 
 def _waiting(signals: Signals, screen: Screen) -> Reading:
