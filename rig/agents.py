@@ -78,7 +78,7 @@ class Agents:
         for name in ("claude", "codex"):
             (box.root / "bin" / name).symlink_to((INSTALLED / name).resolve(strict=True))
         (box.root / "hold").write_text('until [ -e "$1" ]; do sleep 0.1; done\n')
-        url = self._start_model()
+        url = self.url = self._start_model()
         self.env = {
             "ANTHROPIC_API_KEY": API_KEY,
             "ANTHROPIC_BASE_URL": url,

@@ -1,13 +1,21 @@
 """Usage: python -m rig.model PORT_FILE. Serves on a free loopback port and writes it there."""
 
 import contextlib
+import importlib
 import json
 import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from rig.model import messages, responses
 from rig.model.wire import Failure, Json
+
+# By a part of the request's path.
+DIALECTS = {
+    "/messages": "messages",
+    "/responses": "responses",
+    "/chat/": "chat",
+    "/models/": "gemini",
+}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -16,7 +24,8 @@ class Handler(BaseHTTPRequestHandler):
         if "count_tokens" in self.path:
             self._send(200, {"input_tokens": 120}, {})
             return
-        reply = (responses if "/responses" in self.path else messages).answer(request)
+        dialect = next(name for part, name in DIALECTS.items() if part in self.path)
+        reply = importlib.import_module(f"rig.model.{dialect}").answer(request)
         if isinstance(reply, Failure):
             self._send(*reply)
             return
@@ -25,7 +34,8 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         with contextlib.suppress(ConnectionError):  # The turn was interrupted.
             for event in reply:
-                self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
     def _send(self, status: int, body: Json, headers: dict[str, str]) -> None:
         self.send_response(status)

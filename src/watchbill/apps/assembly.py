@@ -3,7 +3,7 @@
 from typing import Any
 
 from watchbill.apps import housekeeping, tmux_views
-from watchbill.apps.daemon import control
+from watchbill.apps.daemon import control, lanes
 from watchbill.core.context import Context
 from watchbill.core.operations import Operation
 from watchbill.core.paths import Paths
@@ -15,6 +15,7 @@ FEATURES = (
     tmux_views.FEATURE,
     install.FEATURE,
     control.FEATURE,
+    lanes.FEATURE,
     housekeeping.FEATURE,
 )
 OPERATIONS: dict[str, Operation[..., Any]] = {

@@ -1,10 +1,13 @@
 """All that an operation or job may know of its caller and the world."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from watchbill.core import home, settings_file, store
+from watchbill.core.caller import Caller
+from watchbill.core.errors import Refused
 from watchbill.core.feature import Feature
 from watchbill.core.output import Output
 from watchbill.core.paths import Paths
@@ -22,6 +25,8 @@ class Context:
     terminal: bool = False  # The caller has one, so it could attach to tmux.
     # Shows something, asks a question with a default, and gives the answer. None if nobody can.
     confirm: Callable[[Output, str, bool], bool] | None = None
+    peer: int | None = field(default_factory=os.getpid)  # The calling process, if it is known.
+    known_caller: Caller | None = None
     clock: Callable[[], float] = time.time
     connection: store.Database | None = None
     fixed_settings: Settings | None = None
@@ -39,6 +44,20 @@ class Context:
     @property
     def settings(self) -> Settings:
         return self.fixed_settings or settings_file.load(self.paths.settings, self.env).settings
+
+    @property
+    def caller(self) -> Caller:
+        if self.known_caller is None:
+            found = [feature.identify(self) for feature in self.features if feature.identify]
+            self.known_caller = max(found, default=Caller())  # Any agent outranks the user.
+        return self.known_caller
+
+    def require_user(self, what: str) -> None:
+        if not self.caller.is_user:
+            raise Refused(
+                f"Only the user may {what}, and this was run by {self.caller.agent}.",
+                remedy="Ask the user to do it in the inbox, or in a terminal of their own.",
+            )
 
     @property
     def home(self) -> str:

@@ -29,6 +29,8 @@ class Action(Struct, frozen=True):
     key: str
     operation: str
     arguments: dict[str, str]
+    text: str = ""  # The argument that the user types, if there is one.
+    decides: bool = False  # It cannot be undone.
 
 
 class Entry(Struct, kw_only=True):

@@ -18,6 +18,17 @@ class Misuse(Refused):
     exit_code = 2
 
 
+class Held(Refused):
+    """Nothing was done, for a reason that may pass. The cause reads on from "because"."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, remedy="Try again.")
+
+
+class Unsure(Refused):
+    """Something did not answer, so it is not known whether it acted."""
+
+
 # What the machine can do to any operation, however sound the code.
 EXPECTED = (Refused, OSError, sqlite3.DatabaseError)
 

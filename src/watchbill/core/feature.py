@@ -1,13 +1,15 @@
 """The shape that every feature has."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
+from watchbill.core.caller import Caller
 from watchbill.core.entries import Entry, Subject
 from watchbill.core.operations import Operation
+from watchbill.core.outbox import Errand
 from watchbill.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ class Job:
     every: Callable[[Settings], float]
     limit: float = 15  # A run that takes longer counts as failing.
     after_signal: float | None = None  # A hook signal brings the next run this close.
+    after_change: float | None = None  # So does any change to the store.
     keeps_current: bool = False  # The inbox is stale without it. With no daemon, commands run it.
 
 
@@ -42,5 +45,7 @@ class Feature:
     operations: Sequence[Operation[..., Any]] = ()
     entries: Callable[["Context"], Iterable[Entry]] | None = None
     find: Callable[["Context", str], Subject | None] | None = None  # By id or name, entry or not.
+    identify: Callable[["Context"], Caller] | None = None
+    errands: Mapping[str, type[Errand]] = field(default_factory=dict)  # Kinds of outbox row.
     checks: Sequence[Callable[["Context"], Iterable[Finding]]] = ()
     jobs: Callable[[], Sequence[Job]] = tuple  # Called once in a process, so jobs can share state.

@@ -33,8 +33,12 @@ class Operation(Generic[P, R]):
     current: bool  # It reads live state, which must be caught up first if no daemon runs.
     local: bool  # It starts or judges long-lived programs, so it runs in the caller's process.
     failed: Callable[[Any], bool] | None  # Whether a result means exit code 1.
+    user_only: bool
+    lasts_if: str  # With this option it may run for hours, so it runs in the caller's process.
 
     def __call__(self, ctx: "Context", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        if self.user_only:
+            ctx.require_user(self.name)
         return self.run(ctx, *args, **kwargs)
 
 
@@ -46,5 +50,9 @@ def operation(
     current: bool = True,
     local: bool = False,
     failed: Callable[[Any], bool] | None = None,
+    user_only: bool = False,
+    lasts_if: str = "",
 ) -> Callable[[Callable[Concatenate["Context", P], R]], Operation[P, R]]:
-    return lambda run: Operation(name, run, show, group, current, local, failed)
+    return lambda run: Operation(
+        name, run, show, group, current, local, failed, user_only, lasts_if
+    )

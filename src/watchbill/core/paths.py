@@ -80,6 +80,10 @@ class Paths:
     def dashboard_lock(self) -> Path:
         return self.state / "dashboard.lock"
 
+    def exchange(self, agent: str) -> Path:
+        """Where an agent's hooks wait for answers."""
+        return self.state / "exchange" / agent
+
     @property
     def scripts(self) -> Path:
         """What the agents' hooks and tmux run. An upgrade leaves these paths as they are."""

@@ -77,12 +77,12 @@ def overflow_mark(paths: Paths) -> Path:
     return paths.spool / "full"
 
 
-def announce_change(paths: Paths) -> None:
-    """Tell the daemon, if there is one, that this process wrote to the store."""
+def announce_change(paths: Paths, what: bytes = CHANGED) -> None:
+    """Tell the daemon, if there is one, that the store has changed, or else to look at the agents."""
     with contextlib.suppress(OSError):
         bell = os.open(paths.bell, os.O_WRONLY | os.O_NONBLOCK)
         try:
-            os.write(bell, CHANGED)
+            os.write(bell, what)
         finally:
             os.close(bell)
 

@@ -17,6 +17,11 @@ Schema = Mapping[str, Sequence[str]]
 
 MIGRATION_BACKUPS = 3
 BUSY_SECONDS = 10
+# By the time a backup is restored, what it holds as unfinished may have been done.
+_DOUBT_THE_OUTBOX = (
+    "UPDATE outbox SET state = 'unconfirmed', why = 'The database was restored from a backup.'"
+    " WHERE state IN ('queued', 'started')"
+)
 
 
 def connect(paths: Paths, schema: Schema) -> Database:
@@ -78,6 +83,9 @@ def back_up(db: Database, paths: Paths, kind: str, label: str, keep: int) -> Pat
     partial.unlink(missing_ok=True)
     partial.touch(0o600)
     db.execute("VACUUM INTO ?", [str(partial)])
+    if "outbox" in _versions(db):
+        with contextlib.closing(sqlite3.connect(partial, isolation_level=None)) as copy:
+            copy.execute(_DOUBT_THE_OUTBOX)
     with partial.open("rb") as written:
         os.fsync(written.fileno())
     partial.replace(target)

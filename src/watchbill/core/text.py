@@ -25,6 +25,11 @@ def safe(text: str) -> str:
     return _UNSAFE.sub(shown, text.replace("\r\n", "\n"))
 
 
+def without_controls(text: str) -> str:
+    """For text that is typed or sent on, where an end-of-paste sequence could run a command."""
+    return _UNSAFE.sub("", re.sub("\r\n?|[\u2028\u2029]", "\n", text))
+
+
 def safe_json(document: str) -> str:
     """The same JSON value, with nothing in it that a terminal would act on."""
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", document)

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from watchbill.core.errors import Refused
 
 SCRIPT_NAME = "watchbill-signal"
-_OURS = re.compile(rf"exec .*/{SCRIPT_NAME}'? [\w-]+", re.DOTALL)
+_OURS = re.compile(rf"exec .*/({SCRIPT_NAME}|watchbill-hold)'? [\w-]+", re.DOTALL)
 
 Handler = dict[str, Any]
 Position = tuple[str, int, int]  # Event, group and handler.
@@ -43,26 +43,26 @@ class HooksFile:
 
     def ours(self) -> dict[Position, Handler]:
         return {
-            position: handler
-            for position, handler in self.handlers().items()
-            if _OURS.fullmatch(str(handler.get("command")))
+            position: handler for position, handler in self.handlers().items() if _script(handler)
         }
 
-    def install(self, events: Collection[str], handler: Handler) -> None:
-        """Leave exactly one hook of ours on each of these events, and none on any other."""
-        present = {position[0]: found for position, found in self.ours().items()}
-        for event in events:
-            if event in present:  # In place, so that the user's hooks keep their positions.
-                present[event].update(handler)
+    def install(self, wanted: Iterable[tuple[str, Handler]]) -> None:
+        """Leave exactly these hooks of ours, each given with its event."""
+        present = {(where[0], _script(found)): found for where, found in self.ours().items()}
+        kept = []
+        for event, handler in wanted:
+            if found := present.get((event, _script(handler))):
+                found.update(handler)  # In place, so that the user's hooks keep their positions.
             else:
                 groups = self.settings.setdefault("hooks", {}).setdefault(event, [])
-                groups.append({"hooks": [present.setdefault(event, dict(handler))]})
-        for (event, group, index), found in reversed(self.ours().items()):
-            if event not in events or found is not present[event]:
-                self._remove(event, group, index)
+                groups.append({"hooks": [found := dict(handler)]})
+            kept.append(id(found))
+        for position, found in reversed(self.ours().items()):
+            if id(found) not in kept:
+                self._remove(*position)
 
     def uninstall(self) -> None:
-        self.install((), {})
+        self.install(())
 
     def text(self) -> str:
         if json.dumps(self.settings) == self._original:
@@ -80,6 +80,11 @@ class HooksFile:
             del events[event]
         if not events:
             del self.settings["hooks"]
+
+
+def _script(handler: Handler) -> str | None:
+    ours = _OURS.fullmatch(str(handler.get("command")))
+    return ours[1] if ours else None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from watchbill.adapters.agents.courier import Courier
 from watchbill.adapters.agents.reading import Need, Reading
 from watchbill.adapters.host.processes import Process
 from watchbill.core.feature import Finding
+
+PROMPTS_KEPT = 8
 
 Version = tuple[int, ...]
 ReadFile = Callable[[Path], str]  # Gives "" for a file that does not exist.
@@ -18,6 +21,17 @@ class Hook(NamedTuple):
     event: str
     conversation: str
     payload: Any  # The adapter's own type. It is handed back to that adapter's observer.
+
+
+class Prompt(NamedTuple):
+    at: float
+    text: str
+
+
+class Hooking(NamedTuple):
+    signal: str  # The sh command that hands the payload on its standard input to watchbill.
+    scripts: Path  # Where `Setup.scripts` are.
+    exchange: Path  # The same folder as `Target.exchange`.
 
 
 class View(NamedTuple):
@@ -47,6 +61,11 @@ class Observer(ABC):
     def read(self, view: View) -> Reading:
         """The status according to the signals that need no hook."""
 
+    @property
+    @abstractmethod
+    def prompts(self) -> Sequence[Prompt]:
+        """The latest prompts that the agent has recorded: the proof that a message arrived."""
+
     @abstractmethod
     def claims(self, hook: Hook, sender: int) -> bool:
         """Whether a hook that another process ran is certainly about this session."""
@@ -62,8 +81,12 @@ class Setup(ABC):
     @abstractmethod
     def folder(self, env: dict[str, str]) -> Path: ...
 
+    def scripts(self) -> dict[str, str]:
+        """Files that its hooks need, by name. They are put beside the signal script."""
+        return {}
+
     @abstractmethod
-    def add_hooks(self, folder: Path, command: str, version: Version, read: ReadFile) -> Edits:
+    def add_hooks(self, folder: Path, hooking: Hooking, version: Version, read: ReadFile) -> Edits:
         """Must change nothing when the hooks are there already."""
 
     @abstractmethod
@@ -108,6 +131,8 @@ class Agent(ABC):
     title: str
     tested_version: Version
     setup: Setup
+    courier: Courier
+    marks: tuple[str, ...]  # Variables that it sets for the commands that it runs.
 
     @abstractmethod
     def recognises(self, arguments: Sequence[str]) -> bool:
@@ -119,6 +144,10 @@ class Agent(ABC):
         One that stands alone is a session even though another session started it.
         """
         return {}
+
+    def hosts(self, env: dict[str, str]) -> Iterable[int]:
+        """Its processes that run commands and are no sessions, such as a background server."""
+        return ()
 
     @abstractmethod
     def observe(self, process: Process) -> Observer: ...

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from watchbill.core.text import capped, digest, one_line
+from watchbill.core.text import MAX_DETAIL, capped, digest, one_line
 
 
 class Status(StrEnum):
@@ -28,6 +28,12 @@ class Reason(StrEnum):
     ERROR = "error"
 
 
+class Question(Struct, frozen=True, omit_defaults=True):
+    text: str
+    options: tuple[str, ...] = ()
+    multiple: bool = False
+
+
 class Need(Struct, frozen=True, omit_defaults=True):
     """Why a session needs the user."""
 
@@ -37,6 +43,9 @@ class Need(Struct, frozen=True, omit_defaults=True):
     syntax: str = ""
     key: str = ""  # Changes whenever what would be approved does.
     call: str = ""  # The agent's id for the request, where it gives one.
+    questions: tuple[Question, ...] = ()
+    by_message: bool = False  # It is asked at the prompt, so the next message answers it.
+    partial: bool = False  # The detail is not the whole request, so it cannot be approved from it.
 
 
 class Clue(Struct, frozen=True):
@@ -58,13 +67,19 @@ class Reading(Struct, frozen=True, kw_only=True, omit_defaults=True):
     doubtful: bool = False  # The signals disagree, as they do for a moment during any change.
 
     @property
+    def at_prompt(self) -> bool:
+        ready = self.status in (Status.IDLE, Status.SHELL, Status.FAILED)
+        return ready or (self.need is not None and self.need.by_message)
+
+    @property
     def ends_turn(self) -> bool:
         return self.need is not None and self.status is not Status.WAITING
 
 
 def need(reason: Reason, title: str, detail: str = "", syntax: str = "") -> Need:
     """A need of bounded size, from an agent's text of any size."""
-    return Need(reason, one_line(title), capped(detail), syntax, digest(title, detail))
+    key, cut = digest(title, detail), len(detail) > MAX_DETAIL
+    return Need(reason, one_line(title), capped(detail), syntax, key, partial=cut)
 
 
 def finished(reply: str) -> Need:

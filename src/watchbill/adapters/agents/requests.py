@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from watchbill.adapters.agents.reading import Need, Reason, need
+from watchbill.adapters.agents.reading import Need, Question, Reason, need
 from watchbill.core.text import digest
 
 
@@ -37,17 +37,21 @@ def tool_call(tool: str, fields: Any) -> Need:
 
 
 def questions(asked: list[Any]) -> Need:
-    texts = [text_in(question, "question", "title") for question in asked]
-    blocks = []
-    for text, question in zip(texts, asked, strict=True):
-        lines = [text]
+    found, blocks = [], []
+    for question in asked:
+        text, labels = text_in(question, "question", "title"), []
+        multiple = isinstance(question, dict) and True in map(
+            question.get, ("multiSelect", "multiple")
+        )
+        lines = [f"{text} (one or more)" if multiple else text]
         for number, option in enumerate(list_in(question, "options"), 1):
-            label = option if isinstance(option, str) else text_in(option, "label")
+            labels.append(option if isinstance(option, str) else text_in(option, "label"))
             description = text_in(option, "description")
-            lines.append(f"  {number}. {label}" + (f": {description}" if description else ""))
+            lines.append(f"  {number}. {labels[-1]}" + (f": {description}" if description else ""))
+        found.append(Question(text, tuple(labels), multiple))
         blocks.append("\n".join(lines))
-    first = texts[0] if texts else ""
-    return need(Reason.QUESTION, first or "Has a question", "\n\n".join(blocks))
+    title = (found[0].text if found else "") or "Has a question"
+    return replace(need(Reason.QUESTION, title, "\n\n".join(blocks)), questions=tuple(found))
 
 
 def from_dialog(reason: Reason, dialog: str) -> Need:
@@ -55,10 +59,13 @@ def from_dialog(reason: Reason, dialog: str) -> Need:
     lines = [line.strip() for line in dialog.splitlines() if re.search(r"\w", line)]
     asks = (line[: line.index("?") + 1] for line in lines if re.search(r"\w\?( |$)", line))
     title = next(asks, lines[0] if lines else "Waits for an answer")
+    cut = re.search(r"\d+ (more )?lines\b", dialog) is not None or not dialog
     # It stays the same request when the cursor moves or the pane is resized, and a menu
     # stays the same menu as the user moves about in it.
     key = digest(_letters(title if reason is Reason.DIALOG else dialog))
-    return replace(need(reason, title, re.sub(r"(?m)^(\s*)[❯›] ", r"\1  ", dialog)), key=key)
+    return replace(
+        need(reason, title, re.sub(r"(?m)^(\s*)[❯›] ", r"\1  ", dialog)), key=key, partial=cut
+    )
 
 
 def on_screen(pending: Sequence[Need], announced: Sequence[Need], dialog: str) -> Need | None:

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from watchbill.adapters.agents.hooks_file import HooksFile
+from watchbill.adapters.agents.hooks_file import SCRIPT_NAME, HooksFile
 
 BOLD, DIM, RED, GREEN, CYAN, PLAIN = (f"\x1b[{code}m" for code in (1, 2, 31, 32, 36, 0))
 
@@ -29,7 +29,7 @@ class Stage:
         text = self._hooks.read_text() if self._hooks.exists() else ""
         data = json.dumps({"hook_event_name": event, "transcript_path": str(self.log)} | payload)
         for position, handler in HooksFile(self._hooks, text).ours().items():
-            if position[0] == event:
+            if position[0] == event and SCRIPT_NAME in handler["command"]:
                 subprocess.run(["sh", "-c", handler["command"]], input=data.encode(), check=True)
 
     def add(self, mark: str, text: str) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import socket
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -73,6 +74,16 @@ def lineage(pid: int) -> Iterator[int]:
         while pid > 1:
             yield pid
             pid = psutil.Process(pid).ppid()
+
+
+def peer_of(connection: socket.socket) -> int | None:
+    """The process at the other end of a Unix socket, as the kernel tells it."""
+    # On macOS these are SOL_LOCAL and LOCAL_PEERPID. On both, the answer begins with the id.
+    option = (socket.SOL_SOCKET, socket.SO_PEERCRED) if sys.platform == "linux" else (0, 2)
+    try:
+        return int.from_bytes(connection.getsockopt(*option, 12)[:4], sys.byteorder) or None
+    except OSError:
+        return None
 
 
 def child_finder() -> Callable[[int], list[int]]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from watchbill.core.entries import Place
-from watchbill.core.errors import Refused
+from watchbill.core.errors import Refused, Unsure
 
 MINIMUM_VERSION = (3, 2)
 INSTALL_HINT = "Install tmux 3.2 or later with your package manager."
@@ -30,7 +30,7 @@ _LIST_CLIENTS = ("list-clients", "-F", _CLIENT)
 Outcome = tuple[bool, str, str]  # Whether a command succeeded, its output and its errors.
 
 
-class Unanswered(Refused):
+class Unanswered(Unsure):
     """The server is there but gave no answer, so nothing is known about its panes."""
 
 

@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from logging.handlers import RotatingFileHandler
 
-from watchbill.adapters.host import daemon
+from watchbill.adapters.host import daemon, processes
 from watchbill.apps import assembly
 from watchbill.apps.cli import commands, execution
 from watchbill.apps.daemon import jobs
@@ -23,7 +23,7 @@ from watchbill.core.files import locked
 from watchbill.core.settings import Settings
 from watchbill.core.text import one_line
 
-COMMAND_THREADS = 16
+COMMAND_THREADS = 64
 FIRST_RUN_SECONDS = 4
 LOG_BYTES = 1 << 20
 
@@ -92,15 +92,21 @@ class Daemon:
                     self._views.discard(writer)
             elif kind == wire.COMMAND:
                 request = marshal.loads(await reader.read())
-                reply = await self._loop.run_in_executor(self._threads, self._execute, request)
+                peer = processes.peer_of(writer.get_extra_info("socket"))
+                reply = await self._loop.run_in_executor(
+                    self._threads, self._execute, request, peer
+                )
                 writer.write(marshal.dumps(reply))
                 await writer.drain()
 
-    def _execute(self, request: wire.Request) -> wire.Reply | None:
+    def _execute(self, request: wire.Request, peer: int | None) -> wire.Reply | None:
         arguments, folder, env, columns, _ = request
-        if (call := self._parser.parse(arguments)) is None:
+        if (call := self._parser.parse(arguments)) is None or call.arguments.get(
+            call.operation.lasts_if
+        ):
             return None
         ctx = assembly.context(env, folder, terminal=columns > 0)
+        ctx.peer = peer
         ctx.paths, ctx.connection = self._paths, getattr(self._per_thread, "db", None)
         warnings = [jobs.stale_warning(ctx)] if self._publisher.problem else []
         try:
@@ -127,6 +133,9 @@ class Daemon:
     def _changed(self) -> None:
         self._tell_views()
         self._publisher.due.set()
+        for runner in self._runners:
+            if runner.job.after_change is not None:
+                runner.hurry(runner.job.after_change)
 
     def _tell_views(self) -> None:
         if self._views:

@@ -99,7 +99,7 @@ def skip(ctx: Context, entry: Annotated[str, "The entry. By default, the first."
     return _mark(ctx, Kind.SKIPPED, found.subject, found.name, until)
 
 
-@operation("snooze", group=GROUP, show=_show_marked)
+@operation("snooze", group=GROUP, show=_show_marked, user_only=True)
 def snooze(
     ctx: Context,
     entry: EntryName,
@@ -112,7 +112,7 @@ def snooze(
     return _mark(ctx, Kind.SNOOZED, found.id, found.name, due)
 
 
-@operation("dismiss", group=GROUP, show=_show_marked)
+@operation("dismiss", group=GROUP, show=_show_marked, user_only=True)
 def dismiss(ctx: Context, entry: EntryName) -> Marked:
     """Clear a finished turn or an alert."""
     found = view.find_entry(ctx, entry)
@@ -124,7 +124,7 @@ def dismiss(ctx: Context, entry: EntryName) -> Marked:
     return _mark(ctx, Kind.DISMISSED, found.id, found.name)
 
 
-@operation("mute", group=GROUP, show=_show_marked)
+@operation("mute", group=GROUP, show=_show_marked, user_only=True)
 def mute(
     ctx: Context, entry: Annotated[str, "An entry or a session. Without it, lists the muted."] = ""
 ) -> Marked | list[Marked]:
@@ -138,7 +138,7 @@ def mute(
     return _mark(ctx, Kind.MUTED, subject.id, subject.name)
 
 
-@operation("unmute", group=GROUP, show=_show_marked)
+@operation("unmute", group=GROUP, show=_show_marked, user_only=True)
 def unmute(ctx: Context, entry: EntryName) -> Marked:
     """Undo a mute, and any skip, snooze or dismissal."""
     subject = view.find_subject(ctx, entry)

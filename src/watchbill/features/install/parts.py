@@ -11,7 +11,7 @@ from pathlib import Path
 
 from watchbill.adapters import agents
 from watchbill.adapters.agents.hooks_file import SCRIPT_NAME
-from watchbill.adapters.agents.interface import Agent, Edits, ReadFile, Version
+from watchbill.adapters.agents.interface import Agent, Edits, Hooking, ReadFile, Version
 from watchbill.core.context import Context
 from watchbill.features.install import keys
 
@@ -71,11 +71,12 @@ def version_of(ctx: Context, program: str, flag: str = "--version") -> Version:
 def _hooks(ctx: Context, agent: Agent, folder: Path) -> Part:
     # With `exec`, the script's parent is the agent itself, which is how a signal names its sender.
     command = f"exec {shlex.quote(str(ctx.paths.scripts / SCRIPT_NAME))} {agent.name}"
+    hooking = Hooking(command, ctx.paths.scripts, ctx.paths.exchange(agent.name))
     return Part(
         agent.name,
         f"hooks for {agent.title}",
         folder,
-        lambda read: agent.setup.add_hooks(folder, command, version_of(ctx, agent.name), read),
+        lambda read: agent.setup.add_hooks(folder, hooking, version_of(ctx, agent.name), read),
         partial(agent.setup.remove_hooks, folder),
         lambda _: agent.setup.hooks_changed(folder),
     )

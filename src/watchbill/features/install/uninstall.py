@@ -1,9 +1,11 @@
 """`watchbill uninstall`."""
 
 import contextlib
+import math
 from pathlib import Path
 from typing import Annotated
 
+from watchbill.adapters import agents
 from watchbill.adapters.agents.hooks_file import SCRIPT_NAME
 from watchbill.adapters.host import daemon
 from watchbill.core import spool, wire
@@ -11,7 +13,7 @@ from watchbill.core.context import Context
 from watchbill.core.errors import EXPECTED, Misuse, Refused, explained
 from watchbill.core.operations import operation
 from watchbill.core.settings import Settings
-from watchbill.features.install import changes, keys, parts, records
+from watchbill.features.install import changes, keys, parts, records, scripts
 from watchbill.features.install.changes import Step
 from watchbill.features.install.init import DAEMON, GROUP, DryRun, Yes
 
@@ -56,6 +58,10 @@ def uninstall(
     steps += _remove_parts(ctx, for_real=True)
     # With no spool, a hook that a running agent still has does nothing.
     _remove_folder(ctx.paths.spool, ["[0-9]*.[0-9]*", "rung", spool.overflow_mark(ctx.paths).name])
+    for name, agent in agents.installed().items():
+        agent.courier.tidy(ctx.paths.exchange(name), (), math.inf)
+        _remove_folder(ctx.paths.exchange(name), ["*"])
+        _remove_folder(ctx.paths.exchange(name).parent, [])
     purged = purge and not changes.any_failed(steps)  # The records are needed to finish.
     if purged:
         _purge(ctx)
@@ -92,7 +98,9 @@ def _purge(ctx: Context) -> None:
     """By name, since the user may keep files of their own in this folder."""
     paths = ctx.paths
     ctx.close()
-    _remove_folder(paths.scripts, [SCRIPT_NAME, "segment", "watchbill", keys.SNIPPET])
+    _remove_folder(
+        paths.scripts, [SCRIPT_NAME, "segment", "watchbill", keys.SNIPPET, *scripts.agents_own()]
+    )
     _remove_folder(paths.backups, ["daily-*.db", "migration-*.db", "file-[0-9]*", ".*.partial"])
     files = (
         paths.bell,

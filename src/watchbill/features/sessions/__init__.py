@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from watchbill.core.feature import Feature, Job
-from watchbill.features.sessions import checks, entries, operations, table
+from watchbill.features.sessions import caller, checks, entries, operations, table
+from watchbill.features.sessions.talk import answers, messages
+from watchbill.features.sessions.talk import operations as talk
 
 
 def _jobs() -> Sequence[Job]:
@@ -15,8 +17,10 @@ def _jobs() -> Sequence[Job]:
 FEATURE = Feature(
     "sessions",
     migrations=table.MIGRATIONS,
-    operations=operations.ALL,
-    entries=entries.provide,
+    operations=(*operations.ALL, *talk.ALL),
+    entries=lambda ctx: (*entries.provide(ctx), *messages.alerts(ctx)),
+    identify=caller.identify,
+    errands={messages.KIND: messages.Delivery, answers.KIND: answers.Answering},
     find=operations.as_subject,
     checks=[checks.signals],
     jobs=_jobs,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from watchbill.adapters.agents.reading import Reason, Status
+from watchbill.adapters.agents.reading import Need, Reason, Status
 from watchbill.core.context import Context
 from watchbill.core.entries import Action, Entry, entry_id, moment
 from watchbill.features.sessions import table
@@ -23,8 +23,11 @@ def entry_of(session: Session, first_run: float) -> Entry | None:
         return None
     version = (ending.serial, need.reason) if ending else (session.serial, need.key)
     old = need.reason is Reason.STOPPED and session.since < first_run
+    identity = entry_id(session.id, *version)
+    answers = _answers(need, identity) if session.source is Source.AGENT else ()
+    in_pane = not ending and not any(action.name in ("approve", "answer") for action in answers)
     return Entry(
-        id=entry_id(session.id, *version),
+        id=identity,
         type="session",
         reason=need.reason.value,
         name=session.name,
@@ -33,14 +36,37 @@ def entry_of(session: Session, first_run: float) -> Entry | None:
         syntax=need.syntax,
         since=moment(session.since),
         session=session.id,
-        actions=(Action("jump", "enter", "jump", {"session": session.id}),)
-        if session.place
-        else (),
-        facts=facts(session),
+        actions=(*answers, *actions(session, taken=bool(answers))),
+        facts=facts(session) | ({"answer": "only in its pane"} if in_pane else {}),
         place=session.place,
         counted=not (old and session.source is Source.AGENT),
         dismissible=ending is not None,
     )
+
+
+def actions(session: Session, *, taken: bool = False) -> tuple[Action, ...]:
+    """What can be done whatever it is doing. `taken`: it has a request to be answered first."""
+    this = {"session": session.id}
+    jump = (Action("jump", "enter", "jump", this),) if session.place else ()
+    if taken or session.source is not Source.AGENT:
+        return jump
+    name = "answer" if session.reading.ends_turn else "message"
+    return (*jump, Action(name, "m", "send", this, "text"))
+
+
+def _answers(need: Need, entry: str) -> tuple[Action, ...]:
+    def action(name: str, key: str, verdict: str, text: str = "") -> Action:
+        return Action(name, key, "decide", {"entry": entry, "verdict": verdict}, text, decides=True)
+
+    if need.reason not in (Reason.PERMISSION, Reason.QUESTION):
+        return ()
+    deny = (action("reject", "x", "deny"), action("explain", "X", "deny", "text"))
+    if need.reason is Reason.QUESTION:
+        reply = (action("answer", "m", "reply", "text"),) if need.questions else ()
+        return reply if need.by_message else (*reply, *deny)
+    if need.partial:
+        return deny
+    return (action("approve", "a", "allow"), action("always", "A", "allow for the session"), *deny)
 
 
 def facts(session: Session) -> dict[str, str]:

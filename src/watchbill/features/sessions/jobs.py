@@ -6,6 +6,7 @@ from watchbill.core.context import Context
 from watchbill.core.feature import Job
 from watchbill.features.sessions import signals, table
 from watchbill.features.sessions.detector import Detector
+from watchbill.features.sessions.talk import target
 from watchbill.features.sessions.watcher import Watcher
 
 ENDED_KEPT_SECONDS = 30 * 86400
@@ -36,5 +37,6 @@ def create() -> list[Job]:
             keeps_current=True,
         ),
         Job("detector", detect, lambda s: s.detector.poll_seconds, keeps_current=True),
+        Job("release hooks", target.tidy, lambda _: 10),
         Job("tidy sessions", tidy, lambda _: 86400),
     ]

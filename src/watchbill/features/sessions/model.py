@@ -41,6 +41,7 @@ class Session(Struct, frozen=True, kw_only=True):
     since: float
     active_at: float = 0
     serial: int = 0  # Counts requests and turn ends, so that a repeat of one is told apart.
+    asked_at: float = 0  # When the request that it waits on came.
     ending: Ending | None = None
     worked: bool = False  # Since that ending.
 

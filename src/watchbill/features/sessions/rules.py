@@ -24,6 +24,7 @@ def advance(session: Session, reading: Reading, now: float) -> Session:
         return session
     at = min(reading.at or now, now)
     since = session.since if reading.status is old.status else at
+    asked_at = session.asked_at
     serial, ending, worked = session.serial, session.ending, session.worked
     if reading.ends_turn:
         if ending is None or _is_another_turn(ending, reading, worked):
@@ -36,6 +37,8 @@ def advance(session: Session, reading: Reading, now: float) -> Session:
         same_wait = old.status is Status.WAITING and old.need is not None
         calls = {each.call for each in (old.need, reading.need) if each and each.call}
         serial += not same_wait or len(calls) > 1
+        if serial != session.serial or (old.need and old.need.key != reading.need.key):
+            asked_at = at
         worked |= reading.need.reason is not Reason.DIALOG
     else:
         worked |= reading.status is Status.BUSY
@@ -48,6 +51,7 @@ def advance(session: Session, reading: Reading, now: float) -> Session:
         since=since,
         active_at=max(session.active_at, at),
         serial=serial,
+        asked_at=asked_at,
         ending=ending,
         worked=worked,
         conversations=conversations,

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from watchbill.adapters.agents.claude import hooks
+from watchbill.adapters.agents.claude.courier import ClaudeCourier
 from watchbill.adapters.agents.claude.observer import ClaudeObserver
 from watchbill.adapters.agents.claude.setup import ClaudeSetup
-from watchbill.adapters.agents.claude.status_file import Roster, config_folder
+from watchbill.adapters.agents.claude.status_file import Roster, config_folder, live_files
 from watchbill.adapters.agents.command_line import CommandLine
 from watchbill.adapters.agents.interface import Agent, Hook, Observer, StandIn
 from watchbill.adapters.host.processes import Process
@@ -28,6 +29,8 @@ class Claude(Agent):
     title = "Claude Code"
     tested_version = (2, 1, 358)
     setup = ClaudeSetup()
+    courier = ClaudeCourier()
+    marks = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID")
 
     def __init__(self) -> None:
         self._roster = Roster()
@@ -43,6 +46,9 @@ class Claude(Agent):
     def roster(self, env: dict[str, str], others: Iterable[Observer]) -> dict[int, bool]:
         folders = {other.config for other in others if isinstance(other, ClaudeObserver)}
         return self._roster.sessions(folders | {config_folder(env)})
+
+    def hosts(self, env: dict[str, str]) -> Iterable[int]:
+        return [file.pid for file in live_files(config_folder(env))]
 
     def observe(self, process: Process) -> Observer:
         return ClaudeObserver(process)

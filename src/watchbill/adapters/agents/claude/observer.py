@@ -3,11 +3,12 @@
 import glob
 import os
 import re
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from watchbill.adapters.agents.claude import hooks, status, status_file, transcript
-from watchbill.adapters.agents.interface import Hook, Observer, View
+from watchbill.adapters.agents.interface import Hook, Observer, Prompt, View
 from watchbill.adapters.agents.reading import Reading
 from watchbill.adapters.agents.tail import Tail
 from watchbill.adapters.host import processes
@@ -38,6 +39,10 @@ class ClaudeObserver(Observer):
     @property
     def reads_screen(self) -> bool:
         return self._file is None or self._file.status in ("", "waiting")
+
+    @property
+    def prompts(self) -> Sequence[Prompt]:
+        return self._transcript.state.prompts
 
     def read(self, view: View) -> Reading:
         turn = self._transcript.state

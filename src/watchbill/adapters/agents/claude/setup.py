@@ -1,16 +1,20 @@
 """Claude Code's settings."""
 
 import json
+import shlex
 from collections.abc import Iterable
+from importlib import resources
 from pathlib import Path
 
 from watchbill.adapters.agents.claude.hooks import EVENTS
 from watchbill.adapters.agents.claude.status_file import config_folder
 from watchbill.adapters.agents.hooks_file import HooksFile
-from watchbill.adapters.agents.interface import Edits, ReadFile, Setup, Version
+from watchbill.adapters.agents.interface import Edits, Hooking, ReadFile, Setup, Version
 from watchbill.core import home
 from watchbill.core.feature import Finding
 
+HOLD_SCRIPT = "watchbill-hold"
+HOLD_SINCE = (2, 1, 358)  # Known to show its dialog while a hook waits.
 _LOGIN_VARIABLES = (
     *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
     *("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"),
@@ -21,11 +25,21 @@ class ClaudeSetup(Setup):
     def folder(self, env: dict[str, str]) -> Path:
         return Path(config_folder(env))
 
-    def add_hooks(self, folder: Path, command: str, version: Version, read: ReadFile) -> Edits:
+    def scripts(self) -> dict[str, str]:
+        return {HOLD_SCRIPT: (resources.files(__package__) / "hold.sh").read_text("utf-8")}
+
+    def add_hooks(self, folder: Path, hooking: Hooking, version: Version, read: ReadFile) -> Edits:
         path = folder / "settings.json"
         file = HooksFile(path, read(path))
         known = [event for event, since in EVENTS.items() if version >= since]
-        file.install(known, {"type": "command", "command": command, "timeout": 5})
+        signal = {"type": "command", "command": hooking.signal, "timeout": 5}
+        wanted = [(event, signal) for event in known]
+        if version >= HOLD_SINCE:
+            command = (
+                f"exec {shlex.quote(str(hooking.scripts / HOLD_SCRIPT))} {hooking.exchange.name}"
+            )
+            wanted.append(("PermissionRequest", signal | {"command": command, "timeout": 86400}))
+        file.install(wanted)
         return {path: file.text()}
 
     def remove_hooks(self, folder: Path, read: ReadFile) -> Edits:

@@ -21,6 +21,7 @@ class StatusFile(msgspec.Struct, frozen=True, rename="camel"):
     cwd: str = ""
     kind: str = ""
     entrypoint: str = ""
+    messaging_socket_path: str = ""
     status: str = ""
     waiting_for: str | None = None
     proc_start: str = ""

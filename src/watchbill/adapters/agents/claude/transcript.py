@@ -1,5 +1,6 @@
 """Where the latest turn stands, from the rows of a transcript."""
 
+from collections import deque
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from watchbill.adapters.agents import reading
 from watchbill.adapters.agents.claude import tools
+from watchbill.adapters.agents.interface import PROMPTS_KEPT, Prompt
 from watchbill.adapters.agents.reading import Need
 from watchbill.adapters.agents.tail import Tail, seconds
 
@@ -40,6 +42,7 @@ class Row(msgspec.Struct, rename="camel"):
     is_compact_summary: bool = False
     is_api_error_message: bool = False
     error: Any = None
+    origin: Any = None
     compact_metadata: dict[str, Any] = {}
 
 
@@ -50,6 +53,7 @@ class Turn:
     reply: str = ""
     ending: Need | None = None  # How the turn ends if nothing follows.
     compacted: bool = False  # The user has since compacted by hand, so they have seen it.
+    prompts: deque[Prompt] = field(default_factory=lambda: deque(maxlen=PROMPTS_KEPT))
     pending: dict[str, Need] = field(default_factory=dict)  # Calls that have not started.
 
     def take(self, row: Row) -> None:
@@ -57,10 +61,10 @@ class Turn:
             self.pending.pop(row.tool_use_id, None)
         elif row.subtype == "compact_boundary":
             self.compacted = row.compact_metadata.get("trigger") == "manual"
+        elif row.is_meta and row.origin and row.message:  # Such as another session's message.
+            self.prompts.append(Prompt(seconds(row.timestamp), _text(row.message)[1]))
         elif row.message and not (row.is_meta or row.is_compact_summary):
-            content = row.message.content
-            blocks = [Block("text", content)] if isinstance(content, str) else content
-            text = "\n".join(block.text for block in blocks if block.text)
+            blocks, text = _text(row.message)
             if row.type == "assistant":
                 self._model_wrote(row, blocks, text)
             elif row.type == "user" and not text.startswith(_LOCAL_COMMAND):
@@ -88,10 +92,17 @@ class Turn:
         self.id = row.prompt_id or self.id
         self.ending = reading.interrupted() if text.startswith("[Request interrupted") else None
         if not results:
+            self.prompts.append(Prompt(seconds(row.timestamp), text))
             self.reply = ""
             self.pending.clear()
         for call in results:
             self.pending.pop(call, None)
+
+
+def _text(message: Message) -> tuple[list[Block], str]:
+    content = message.content
+    blocks = [Block("text", content)] if isinstance(content, str) else content
+    return blocks, "\n".join(block.text for block in blocks if block.text)
 
 
 _rows = msgspec.json.Decoder(Row)

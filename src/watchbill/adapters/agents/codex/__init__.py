@@ -1,9 +1,10 @@
 """Codex. Its pane says whether it waits; its rollout says how a turn ended."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from watchbill.adapters.agents.codex import hooks
+from watchbill.adapters.agents.codex import hooks, server
+from watchbill.adapters.agents.codex.courier import CodexCourier
 from watchbill.adapters.agents.codex.observer import CodexObserver
 from watchbill.adapters.agents.codex.setup import CodexSetup
 from watchbill.adapters.agents.codex.threads import Threads, home_folder
@@ -29,6 +30,8 @@ class Codex(Agent):
     title = "Codex"
     tested_version = (0, 177, 4)
     setup = CodexSetup()
+    courier = CodexCourier()
+    marks = ("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_SANDBOX", "CODEX_CI")
 
     def __init__(self) -> None:
         self._threads: dict[str, Threads] = {}
@@ -41,6 +44,9 @@ class Codex(Agent):
             and line.subcommand(_OPTIONS_WITH_VALUE) not in _NOT_INTERACTIVE
             and {"-h", "--help", "-V", "--version"}.isdisjoint(line.arguments)
         )
+
+    def hosts(self, env: dict[str, str]) -> Iterable[int]:
+        return server.process_ids(home_folder(env))
 
     def observe(self, process: Process) -> Observer:
         folder = home_folder(process.env)

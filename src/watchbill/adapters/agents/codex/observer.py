@@ -1,10 +1,12 @@
 """Keeps up with one Codex session: which thread it shows, and that thread's rollout."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from watchbill.adapters.agents.codex import rollout, status, threads
 from watchbill.adapters.agents.codex.pane import Screen, Title
-from watchbill.adapters.agents.interface import Hook, Observer, View
+from watchbill.adapters.agents.interface import Hook, Observer, Prompt, View
 from watchbill.adapters.agents.reading import Clue, Reading, Status
 from watchbill.adapters.agents.tail import Tail
 from watchbill.adapters.host import processes
@@ -41,6 +43,10 @@ class CodexObserver(Observer):
     def reads_screen(self) -> bool:
         return True
 
+    @property
+    def prompts(self) -> Sequence[Prompt]:
+        return self._rollout.state.prompts
+
     def read(self, view: View) -> Reading:
         signals = self._signals(view)
         if (
@@ -66,6 +72,19 @@ class CodexObserver(Observer):
             unbound = Clue("rollout", "not read: no thread is certainly this pane's")
             return replace(reading, clues=(*reading.clues, unbound))
         return self._located(reading, self._rollout.state.id)
+
+    def threads_in_server(self) -> list[str]:
+        """The session's thread, then its subagents', if they run in the shared server."""
+        if self._own or self._thread is None:
+            return []
+        return [
+            self._thread.id,
+            *(id_ for id_, tail in self._subagents.items() if tail.state.running),
+        ]
+
+    def is_ambiguous(self, title: str) -> bool:
+        """Its title names a thread, and that name is not one thread's alone."""
+        return not self._own and self._thread is None and " | " in Title.of(title).rest
 
     def claims(self, hook: Hook, sender: int) -> bool:
         return not self._own and self._thread is not None and hook.conversation == self._thread.id

@@ -1,6 +1,7 @@
 """Where a thread's latest turn stands, from the rows of its rollout."""
 
 import contextlib
+from collections import deque
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from watchbill.adapters.agents import reading, requests
 from watchbill.adapters.agents.codex import tools
+from watchbill.adapters.agents.interface import PROMPTS_KEPT, Prompt
 from watchbill.adapters.agents.reading import Need
 from watchbill.adapters.agents.tail import Tail, seconds
 
@@ -19,6 +21,7 @@ class Item(msgspec.Struct):
     id: str = ""
     text: str = ""
     kind: Any = None
+    content: Any = None
     agent_thread_id: str = ""
     questions: list[Any] | None = None
 
@@ -56,6 +59,7 @@ class Turn:
     question: Need | None = None  # Asked without blocking, and not answered since.
     prompted: bool = False
     compacted: bool = False
+    prompts: deque[Prompt] = field(default_factory=lambda: deque(maxlen=PROMPTS_KEPT))
     pending: dict[str, Need] = field(default_factory=dict)
     subagents: set[str] = field(default_factory=set)  # Threads that may still be working.
 
@@ -75,7 +79,7 @@ class Turn:
             case "function_call_output" | "custom_tool_call_output":
                 self.pending.pop(event.call_id, None)
             case "item_completed" if event.item:
-                self._completed(event.item)
+                self._completed(event.item, seconds(row.timestamp))
                 if not self.running:  # Background work, ending after its turn.
                     return
             case _:
@@ -84,13 +88,15 @@ class Turn:
             self.id = event.turn_id or self.id
         self.at = seconds(row.timestamp)
 
-    def _completed(self, item: Item) -> None:
+    def _completed(self, item: Item, at: float) -> None:
         self.pending.pop(item.id, None)
         match item.type:
             case "UserMessage":
                 self.prompted, self.question = True, None
+                parts = item.content if isinstance(item.content, list) else []
+                self.prompts.append(Prompt(at, "".join(requests.text_in(p, "text") for p in parts)))
             case "AgentMessage" if item.questions:
-                self.question = requests.questions(item.questions)
+                self.question = replace(requests.questions(item.questions), by_message=True)
             case "Plan":
                 self.plan = item.text
             case "ContextCompaction":

@@ -10,7 +10,7 @@ from watchbill.adapters.agents.codex import config_file, server
 from watchbill.adapters.agents.codex.hooks import EVENTS
 from watchbill.adapters.agents.codex.threads import home_folder
 from watchbill.adapters.agents.hooks_file import Handler, HooksFile, Position
-from watchbill.adapters.agents.interface import Edits, ReadFile, Setup, Version
+from watchbill.adapters.agents.interface import Edits, Hooking, ReadFile, Setup, Version
 from watchbill.core.feature import Finding
 
 TIMEOUT_SECONDS = 3  # The most that Codex allows for Interrupt and SessionEnd.
@@ -20,9 +20,9 @@ class CodexSetup(Setup):
     def folder(self, env: dict[str, str]) -> Path:
         return Path(home_folder(env))
 
-    def add_hooks(self, folder: Path, command: str, version: Version, read: ReadFile) -> Edits:
-        handler = {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
-        return _edit(folder, read, lambda file: file.install(EVENTS, handler))
+    def add_hooks(self, folder: Path, hooking: Hooking, version: Version, read: ReadFile) -> Edits:
+        handler = {"type": "command", "command": hooking.signal, "timeout": TIMEOUT_SECONDS}
+        return _edit(folder, read, lambda file: file.install((event, handler) for event in EVENTS))
 
     def remove_hooks(self, folder: Path, read: ReadFile) -> Edits:
         return _edit(folder, read, HooksFile.uninstall)

@@ -1,0 +1,1 @@
+"""Answering sessions and sending them messages, through the outbox."""
