@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from watchbill.adapters.agents.codex import status, threads, tools
 from watchbill.adapters.agents.codex.pane import Screen, Title
 from watchbill.adapters.agents.codex.rollout import Turn
+from watchbill.adapters.agents.reading import finished
 
 RULE = "─" * 60
 INPUT_BOX = f"\n{RULE}\n› Ask Codex to do anything\n{RULE}\n  ? for shortcuts\n"
@@ -65,7 +66,12 @@ def test_a_dialog_s_text_leaves_out_the_history_and_the_cursor():
 
 def test_a_reply_that_quotes_the_working_line_is_not_work():
     screen = "› hi\n\n• It said (3s • esc to interrupt)\n" + INPUT_BOX
-    assert decide(screen, spins=True) == ("idle", "stopped")
+    assert decide(screen, turn=Turn(ending=finished("")), spins=True) == ("idle", "stopped")
+    assert decide(screen, spins=True) == ("busy", None)  # The title may be a moment behind.
+
+
+def test_a_spinner_before_any_prompt_is_not_work():
+    assert decide(BANNER + INPUT_BOX, "⠸ repo") == ("idle", None)
 
 
 def test_a_turn_whose_server_died_is_not_busy_for_ever():

@@ -112,7 +112,9 @@ def test_a_whole_turn_between_two_looks_is_a_new_entry(story):
 
 def test_signals_that_disagree_change_nothing_until_they_have_lasted(story):
     assert story.sees(replace(done(), doubtful=True)) is None
-    assert story.waits(weighing.DOUBT_SECONDS + 0.01)
+    first = story.waits(weighing.DOUBT_SECONDS + 0.01)
+    assert first
+    assert story.sees(replace(done("t2"), doubtful=True)) == first  # Each must last by itself.
 
 
 def test_a_turn_from_before_the_first_run_is_listed_but_not_counted(story):

@@ -57,6 +57,7 @@ class Memory(Struct, frozen=True, kw_only=True):
     lead: Reading | None = None  # A hook's word, standing in until the other signals catch up.
     announced: tuple[Reading, ...] = ()  # Requests that may still be open.
     spent: tuple[str, ...] = ()  # Marks of what has been shown, which no hook may bring back.
+    doubted: str = ""  # The mark of a reading whose signals disagree, and since when.
     doubted_since: float | None = None
     signals: int = 0
     heard: tuple[Heard, ...] = ()

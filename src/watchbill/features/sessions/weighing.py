@@ -34,10 +34,13 @@ def hear(memory: Memory, event: str, at: float, foreseen: Reading | None, blind:
 def weigh(memory: Memory, observed: Reading, now: float) -> tuple[Memory, Reading | None]:
     """The reading to show, or None to keep the last one while the signals disagree."""
     lead = memory.lead if memory.lead and _holds(memory.lead, observed, now) else None
-    doubted_since = min(memory.doubted_since or now, now) if observed.doubtful else None
+    doubted = digest(observed.status, _mark(observed)) if observed.doubtful else ""
+    lasting = memory.doubted_since if doubted == memory.doubted else None
+    doubted_since = min(lasting or now, now) if doubted else None
+    memory = replace(memory, doubted=doubted, doubted_since=doubted_since)
     shown = lead or observed
     if not lead and doubted_since and now - doubted_since < DOUBT_SECONDS:
-        return replace(memory, lead=None, doubted_since=doubted_since), None
+        return replace(memory, lead=None), None
 
     spent, announced = memory.spent, memory.announced
     if shown.need and _mark(shown) not in spent:
@@ -48,8 +51,7 @@ def weigh(memory: Memory, observed: Reading, now: float) -> tuple[Memory, Readin
         announced = tuple(
             request for request in announced if max(observed.at, now - LEAD_SECONDS) < request.at
         )
-    kept = replace(memory, lead=lead, announced=announced, spent=spent, doubted_since=doubted_since)
-    return kept, shown
+    return replace(memory, lead=lead, announced=announced, spent=spent), shown
 
 
 def is_unsettled(memory: Memory, now: float) -> bool:

@@ -73,8 +73,9 @@ def foresee(signals: Signals, hook: Payload) -> Reading | None:
 def _sign_of_work(signals: Signals, screen: Screen) -> Clue | None:
     if signals.title and signals.title.spinning:
         return Clue("title", "a spinner", True)
-    # A reply can quote the screen's words, so they count only where the title is silent.
-    return Clue("screen", "working", True) if screen.working and not signals.title_spins else None
+    # A reply can quote the screen's words. That is what they are if title and rollout agree.
+    quoted = signals.title_spins and signals.turn is not None and not signals.turn.running
+    return Clue("screen", "working", True) if screen.working and not quoted else None
 
 
 def _waiting(signals: Signals, screen: Screen) -> Reading:
@@ -118,7 +119,7 @@ def _after_turn(signals: Signals, ending: Need | None, said: Clue) -> Reading:
 
 def _from_pane(signals: Signals, works: Clue | None) -> Reading:
     screen = signals.screen
-    if works:
+    if works and not (screen and screen.fresh):  # The title also spins while MCP servers start.
         return Reading(status=Status.BUSY, clues=(works,))
     if screen is None or not screen.ready:
         clues = (Clue("screen", "no input box" if screen else "not available"),)
