@@ -95,7 +95,7 @@ class Run:
         if self.pane and not keep_last:
             self.box.adopt_children(int(self.pane.show("pane_pid")))
             self.pane.tmux("kill-pane")
-            until(lambda: not self.session(), explain=self._report)
+            until(lambda: not self.session(), explain=self.report)
         if not keep_last:
             with self._lock:
                 self._log.clear()
@@ -171,12 +171,12 @@ class Run:
         try:
             until(is_right, timeout, every=0.005)
         except TimeoutError:
-            raise Missed(f"Expected {status}, {reason}, {detail!r}.\n{self._report()}") from None
+            raise Missed(f"Expected {status}, {reason}, {detail!r}.\n{self.report()}") from None
         right_at = time.monotonic()
         self.delays.append(right_at - began)
         while time.monotonic() < right_at + self.hold:
             if not is_right():
-                raise Missed(f"{status}, {reason} did not last.\n{self._report()}")
+                raise Missed(f"{status}, {reason} did not last.\n{self.report()}")
             time.sleep(0.01)
         self._check_log({reason, *passing})
 
@@ -185,7 +185,7 @@ class Run:
             log, self._log = self._log, []
         false = [e for e in log if e["id"] not in self._accepted and e["reason"] not in allowed]
         if false:
-            raise FalseEntry(f"{false[0]}\n{self._report()}")
+            raise FalseEntry(f"{false[0]}\n{self.report()}")
         self._accepted = {entry["id"] for entry in self._entries}
 
     def _record(self, at: float) -> None:
@@ -194,7 +194,7 @@ class Run:
             self._sessions, self._entries = sessions, entries
             self._log += entries
 
-    def _report(self) -> str:
+    def report(self) -> str:
         explained = self.box.watchbill("explain", self.pane.id, check=False).stdout
         listed = "".join(self.box.watchbill(each).stdout for each in ("sessions", "inbox"))
         screen = self.box.run("tmux", "capture-pane", "-pt", self.pane.id, check=False).stdout

@@ -78,7 +78,7 @@ def overflow_mark(paths: Paths) -> Path:
 
 
 def announce_change(paths: Paths, what: bytes = CHANGED) -> None:
-    """Tell the daemon, if there is one, that the store has changed, or else to look at the agents."""
+    """Tell the daemon, if there is one, that the store has changed, or to look at the agents."""
     with contextlib.suppress(OSError):
         bell = os.open(paths.bell, os.O_WRONLY | os.O_NONBLOCK)
         try:

@@ -25,10 +25,10 @@ def test_a_session_s_life(crew, agent, hooks):
     api.requests("make deploy")
     until(lambda: crew.entry("api", "permission")["detail"] == "make deploy")
     (session,) = crew.ask("sessions")
-    assert session | {"id": 0, "since": 0, "tmux": 0, "facts": 0} == {
+    assert session | {"id": 0, "since": 0, "tmux": 0, "facts": 0, "actions": 0} == {
         "id": 0, "since": 0, "tmux": 0, "facts": 0, "name": "api", "agent": agent, "role": "own",
         "status": "waiting", "reason": "permission", "pane": api.pane.id, "item": None,
-        "cwd": str(crew.box.root / "repo"),
+        "actions": 0, "cwd": str(crew.box.root / "repo"),
     }  # fmt: skip
     api.do("answered")
     crew.inbox_is()

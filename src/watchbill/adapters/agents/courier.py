@@ -61,7 +61,7 @@ class Courier(ABC):
 
     @abstractmethod
     def check(self, target: Target, message: Message) -> None:
-        """Raise `Held` unless the message could go now. The session is known to be at its prompt."""
+        """Raise `Held` unless the message could go now. When last seen, it was at its prompt."""
 
     @abstractmethod
     def send(self, target: Target, message: Message, typed: Callable[[], None]) -> None:

@@ -40,9 +40,17 @@ def press_in_dialog(target: Target, answer: Answer, key_for: Callable[[str], str
 
 def option_key(dialog: str, label: str) -> str:
     """The digit of the last menu's option that matches this pattern."""
-    if found := re.findall(rf"(?m)^\W*([1-9])\. (?:{label})", dialog):
-        return str(found[-1])
+    if found := list(re.finditer(rf"(?m)^\W*([1-9])\. (?:{label})", dialog)):
+        return found[-1][1]
     raise in_pane_only("Giving that answer")
+
+
+def digit_for(answer: Answer) -> str | None:
+    """The one key that gives this reply, if one does."""
+    match answer.need.questions, answer.replies:
+        case [question], [[reply]] if not question.multiple and reply in question.options[:9]:
+            return str(question.options.index(reply) + 1)
+    return None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Reading one pane and typing into it."""
 
+import re
 import secrets
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ TYPING_SECONDS = 2  # tmux counts whole seconds, so this is between one and two.
 _STATE = (
     "#{pane_in_mode} #{pane_synchronized} #{pane_input_off} #{cursor_x} #{cursor_y} #{pane_title}"
 )
+_ONE_KEY = re.compile(r"\w|Enter|Escape|Tab|Up|Down|Left|Right")
 _MODES = (
     "its pane is in copy mode",
     "its window has synchronize-panes on, which would repeat keys in the other panes",
@@ -55,6 +57,8 @@ class Terminal:
         return Glimpse(title, Text.from_ansi(screen), (int(x), int(y)), next(iter(reasons), ""))
 
     def press(self, key: str, seen: Glimpse) -> None:
+        if not _ONE_KEY.fullmatch(key):  # tmux would type any other word letter by letter.
+            raise ValueError(f"{key!r} is not a key")
         self._if_unchanged(seen, f"send-keys -t {self._place.pane} {tmux.quoted(key)}")
 
     def paste(self, text: str, seen: Glimpse) -> None:

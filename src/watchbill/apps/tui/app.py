@@ -2,16 +2,12 @@
 
 import asyncio
 import subprocess
-from typing import ClassVar
 
 from rich.text import Text
 from textual import events, on
-from textual.actions import SkipAction
 from textual.app import App, ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.message import Message
-from textual.timer import Timer
 from textual.widgets import Input, Static
 
 from watchbill.adapters.host.navigation import Jump
@@ -19,8 +15,10 @@ from watchbill.apps.tui import words
 from watchbill.apps.tui.backend import Lane, Snapshot, View
 from watchbill.apps.tui.entry_list import EntryList
 from watchbill.apps.tui.feed import Feed
+from watchbill.apps.tui.foot import Foot
 from watchbill.apps.tui.help import Help
 from watchbill.apps.tui.preview import Preview
+from watchbill.apps.tui.prompt import NEWLINE, Prompt
 from watchbill.core.context import Context
 from watchbill.core.entries import Action, Entry
 from watchbill.core.errors import explained
@@ -28,7 +26,32 @@ from watchbill.core.text import one_line, plural, safe
 
 # A key that comes this soon after the selection moved by itself was meant for the entry before.
 SETTLE_SECONDS = 0.5
-MESSAGE_SECONDS = 6
+
+KEYS = {
+    key: action
+    for keys, action in {
+        "j down": "move(1)",
+        "k up": "move(-1)",
+        "ctrl+d pagedown": "page(1)",
+        "ctrl+u pageup": "page(-1)",
+        "gg home": "move(-1000000)",
+        "G end": "move(1000000)",
+        "J": "scroll_detail(2)",
+        "K": "scroll_detail(-2)",
+        "enter": "open",
+        "l right": "focus('detail')",
+        "escape left": "back",
+        "slash": "filter",
+        "v": "switch_view",
+        "h": "toggle_hidden",
+        "u": "undo",
+        "r": "reload",
+        "question_mark": "help",
+        "q ctrl+c": "quit",
+        **{str(position): f"open({position})" for position in range(1, 10)},
+    }.items()
+    for key in keys.split()
+}
 
 
 class Changed(Message):
@@ -42,26 +65,6 @@ class InboxApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (116, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (16, "-tall")]  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [
-        ("j,down", "move(1)"),
-        ("k,up", "move(-1)"),
-        ("ctrl+d,pagedown", "page(1)"),
-        ("ctrl+u,pageup", "page(-1)"),
-        ("home", "move(-1000000)"),
-        ("G,end", "move(1000000)"),
-        ("J", "scroll_detail(2)"),
-        ("K", "scroll_detail(-2)"),
-        ("l,right", "focus('detail')"),
-        ("escape,left", "back"),
-        # At once, or the letters typed right after it would be taken as commands.
-        Binding("slash", "filter", priority=True),
-        ("v", "switch_view"),
-        ("h", "toggle_hidden"),
-        ("u", "undo"),
-        ("r", "reload"),
-        ("question_mark", "help"),
-        ("q,ctrl+c", "quit"),
-    ]
 
     def __init__(self, ctx: Context, *, once: bool) -> None:
         super().__init__(ansi_color=True)
@@ -72,18 +75,18 @@ class InboxApp(App[None]):
         self._view, self._with_hidden = View.INBOX, False
         self._stale = asyncio.Event()
         self._last_key, self._marked, self._acted_on = "", "", ""
-        self._message: Timer | None = None
+        self._composing: Action | None = None
+        self._expected = True  # The selection last moved because of what the user did.
         self._list, self._preview = EntryList(ctx.clock), Preview(Lane(ctx))
         self._words = Static(markup=False)
         self._detail = VerticalScroll(self._words, id="detail")
-        self._filter = Input(compact=True, select_on_focus=False)
-        self._filter_row = Horizontal(Static(" / "), self._filter, id="filter-row")
-        self._problem, self._foot = Static(id="problem"), Static(id="foot")
+        self._filter, self._composer = Prompt(), Prompt()
+        self._problem, self._foot = Static(id="problem"), Foot()
 
     def compose(self) -> ComposeResult:
         yield self._problem
         yield Horizontal(self._list, self._detail, id="top")
-        yield from (self._preview, self._filter_row, self._foot)
+        yield from (self._preview, self._filter, self._composer, self._foot)
 
     def on_mount(self) -> None:
         self.run_worker(self._keep_current())
@@ -97,9 +100,6 @@ class InboxApp(App[None]):
         self._warn(change.problem)
         self._stale.set()
 
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._show_hints)
-
     async def _keep_current(self) -> None:
         first = True
         while await self._stale.wait():
@@ -111,11 +111,12 @@ class InboxApp(App[None]):
                 continue
             if first or snapshot != self._snapshot:
                 self._snapshot, selected = snapshot, self._list.selected
-                self._fill(by_user=first or bool(selected and selected.id == self._acted_on))
+                self._expected = first or bool(selected and selected.id == self._acted_on)
+                self._fill(by_user=False)
             first = False
 
     def _fill(self, *, by_user: bool = True) -> None:
-        wanted = self._filter.value.casefold().split()
+        wanted = self._filter.text.casefold().split()
         everything = self._snapshot.rows[self._view]
         all_of_them = self._with_hidden or self._view is View.SESSIONS
         rows = [e for e in everything if (all_of_them or not e.hidden) and _matches(e, wanted)]
@@ -142,54 +143,55 @@ class InboxApp(App[None]):
         self._show_hints()
 
     def _show_hints(self) -> None:
-        if self._message is None:
-            actions = self._list.selected.actions if self._list.selected else ()
-            other = "sessions" if self._view is View.INBOX else "inbox"
-            general = [("v", other), ("/", "filter"), ("q", "quit"), ("?", "keys")]
-            pairs = [*((action.key, action.name) for action in actions), *general]
-            self._foot.update(words.hints(pairs, self.size.width), layout=False)
-
-    def _say(self, message: str, style: str = "") -> None:
-        def expire() -> None:
-            self._message = None
-            self._show_hints()
-
-        if self._message:
-            self._message.stop()
-        self._message = self.set_timer(MESSAGE_SECONDS, expire)
-        self._foot.update(Text(f" {safe(one_line(message, 400))}", style), layout=False)
+        actions = self._list.selected.actions if self._list.selected else ()
+        other = "sessions" if self._view is View.INBOX else "inbox"
+        keys = [(a.key, a.name) for a in sorted(actions, key=lambda action: action.key.isupper())]
+        self._foot.offer([*keys, ("v", other), ("/", "filter"), ("q", "quit"), ("?", "keys")])
 
     def _warn(self, problem: str) -> None:
         if problem or self._problem.display:
             self._problem.update(Text(safe(one_line(problem, 400))))
             self._problem.display = bool(problem)
 
-    def on_key(self, event: events.Key) -> None:
-        """Keys that an entry brings with it, so that a new kind of entry needs no change here."""
-        if self._filter.has_focus or isinstance(self.screen, Help):
-            return
-        previous, self._last_key = self._last_key, event.key
-        if previous == event.key == "g":
-            self.action_move(-1000000)
-        elif event.key in list("123456789") and int(event.key) <= len(self._list.entries):
-            self._list.move_to(int(event.key) - 1)
-            self._open()
-        elif event.key == "enter":
-            self._open()
-        elif action := self._action_for(event.key):
-            if abs(self._ctx.clock() - self._list.moved_by_itself_at) < SETTLE_SECONDS:
-                self._say(
+    async def on_event(self, event: events.Event) -> None:
+        """Keys are taken here, one by one. Bindings would let a later key overtake an earlier."""
+        if (
+            isinstance(event, events.Key)
+            and not event.is_forwarded
+            and not isinstance(self.screen, Help)
+        ):
+            typing = isinstance(self.focused, Input)
+            if (not typing or event.key == "escape") and await self._take(event.key):
+                return
+        await super().on_event(event)
+
+    async def _take(self, key: str) -> bool:
+        key = self._last_key = "gg" if self._last_key == key == "g" else key
+        if key in KEYS:
+            await self.run_action(KEYS[key])
+        elif action := self._action_for(key):  # Entries bring their own keys.
+            sudden = abs(self._ctx.clock() - self._list.moved_by_itself_at) < SETTLE_SECONDS
+            if sudden and (action.decides or not self._expected):
+                self._foot.say(
                     "The selection has just changed. Press again if you mean this one.", "yellow"
                 )
             else:
                 self._perform(action)
+        return key != "tab"
 
     def _action_for(self, key: str) -> Action | None:
         actions = self._list.selected.actions if self._list.selected else ()
         return next((action for action in actions if action.key == key), None)
 
     @on(EntryList.Opened)
-    def _open(self) -> None:
+    def _opened(self) -> None:
+        self.action_open()
+
+    def action_open(self, position: int = 0) -> None:
+        if position > len(self._list.entries):
+            return
+        if position:
+            self._list.move_to(position - 1)
         if action := self._action_for("enter"):
             self._perform(action)
         elif self._list.selected:
@@ -197,27 +199,38 @@ class InboxApp(App[None]):
 
     def _perform(self, action: Action) -> None:
         entry = self._list.selected
-        if entry and action.key != "enter":
-            self._acted_on, self._marked = entry.id, entry.subject
+        assert entry
+        if action.text:  # It stays bound to this entry, wherever the list moves meanwhile.
+            self._composing = action
+            self._composer.open(f"{action.name} {entry.name}:")
+            self._foot.say("Enter sends it, Esc drops it.", "dim")
+            return
+        if action.key != "enter":
+            self._acted_on, self._marked = entry.id, "" if action.decides else entry.subject
         self.run_worker(self._call(action.operation, action.arguments))
 
-    async def _call(self, operation: str, arguments: dict[str, str]) -> None:
+    async def _submit(self, action: Action, text: str) -> None:
+        if not await self._call(action.operation, action.arguments | {action.text: text}):
+            self._composer.line.value = self._composer.line.value or text.replace("\n", NEWLINE)
+
+    async def _call(self, operation: str, arguments: dict[str, str]) -> bool:
         try:
             result, said = await self._acting.call(operation, arguments)
         except Exception as error:
             self._acted_on = ""
-            self._say(str(explained(error)), "red")
-            return
+            self._foot.say(str(explained(error)), "red")
+            return False
         finally:
             self._stale.set()
         if not isinstance(result, Jump) or result.nested:
-            self._say(said)
-            return
+            self._foot.say(said)
+            return True
         if result.attach:  # The inbox comes back when the user detaches.
             with self.suspend():
                 subprocess.run(result.attach, env=self._ctx.env, check=False)
         if self._once:
             self.exit()
+        return True
 
     def action_move(self, steps: int) -> None:
         if self._detail.has_focus:
@@ -232,24 +245,32 @@ class InboxApp(App[None]):
         self._detail.scroll_relative(y=lines, animate=False, immediate=True)
 
     def action_filter(self) -> None:
-        if self._filter.has_focus or isinstance(self.screen, Help):
-            raise SkipAction
-        self._filter_row.display = True
-        self.screen.set_focus(self._filter)
+        self._filter.open("/")
 
-    def on_input_changed(self) -> None:
-        self._fill()
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.input is self._filter.line:
+            self._fill()
 
-    def on_input_submitted(self) -> None:
-        self._filter_row.display = bool(self._filter.value)
-        self._list.focus()
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if event.input is self._filter.line:
+            self._filter.display = bool(self._filter.text)
+        elif self._composing and (text := self._composer.text.strip()):
+            # If it is refused, the text is there again the next time that this line opens.
+            self.run_worker(self._submit(self._composing, text))
+            self._composer.close()
+        else:
+            return
+        self.screen.set_focus(self._list)
 
     async def action_back(self) -> None:
-        if self._once and self._list.has_focus and not self._filter.value:
+        if self._composer.display:
+            self._composer.close()
+            self._foot.forget()
+        elif self._filter.display and not self._detail.has_focus:
+            self._filter.close()
+        elif self._once and self._list.has_focus:
             self.exit()
-        if not self._detail.has_focus:
-            self._filter.value, self._filter_row.display = "", False
-        self._list.focus()
+        self.screen.set_focus(self._list)
 
     def action_switch_view(self) -> None:
         views = list(View)
@@ -271,7 +292,7 @@ class InboxApp(App[None]):
             try:
                 await self._acting.start_daemon()
             except Exception as error:
-                self._say(str(explained(error)), "red")
+                self._foot.say(str(explained(error)), "red")
             self._stale.set()
 
         self.run_worker(reload())

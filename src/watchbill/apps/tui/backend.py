@@ -73,7 +73,6 @@ def _snapshot(ctx: Context) -> Snapshot:
 def _as_row(session: Summary, entry: Entry | None, muted: bool) -> Entry:
     if entry:
         return replace(entry, reason=session.reason or session.status)
-    jump = Action("jump", "enter", "jump", {"session": session.id})
     mute = Action("mute", "M", "mute", {"entry": session.id})
     return Entry(
         id=f"{session.id}.{session.status}",
@@ -83,7 +82,7 @@ def _as_row(session: Summary, entry: Entry | None, muted: bool) -> Entry:
         title="",
         since=session.since,
         session=session.id,
-        actions=(jump, mute) if session.pane else (mute,),
+        actions=(*session.actions, mute),
         facts=session.facts,
         hidden="muted" if muted else None,
     )

@@ -15,6 +15,9 @@ KEYS = {
     "Ctrl+d Ctrl+u": "Half a page down, up",
     "Enter": "Jump to the pane, or open the entry",
     "1-9": "Jump to that position",
+    "a A": "Approve once, for the whole session",
+    "x X": "Reject, with a reason",
+    "m": "Answer a question, or send a message",
     "s": "Skip: to the back, hidden for a moment",
     "z": "Snooze: hidden for a while",
     "d": "Dismiss a finished turn",
@@ -23,11 +26,9 @@ KEYS = {
     "h": "Show the hidden entries too",
     "/": "Filter",
     "v": "Switch between the inbox and all sessions",
-    "l Tab": "Focus the detail",
-    "J K": "Scroll the detail",
-    "Esc": "Back",
+    "l Tab, J K": "Focus the detail, scroll it",
     "r": "Refresh, and start the daemon if it is down",
-    "? q": "This help, quit",
+    "Esc ? q": "Back, this help, quit",
 }
 
 

@@ -15,7 +15,7 @@ def identify(ctx: Context) -> Caller:
         raise Refused(
             "The calling process could not be identified.", remedy="Run it in a terminal."
         )
-    ancestors = list(processes.lineage(ctx.peer))
+    ancestors = list(processes.lineage(process.pid))
     sessions = table.live(ctx.db)
     # A command that was put in the background loses its ancestors, but not its variables.
     variables = process.env | ctx.env

@@ -10,7 +10,7 @@ from watchbill.adapters.agents.reading import Clue
 from watchbill.adapters.host import tmux
 from watchbill.adapters.host.navigation import Jump, Seat, show_jump
 from watchbill.core.context import Context
-from watchbill.core.entries import Place, Subject, moment
+from watchbill.core.entries import Action, Place, Subject, moment
 from watchbill.core.errors import Refused
 from watchbill.core.operations import FROM_STDIN, operation
 from watchbill.core.output import Output, Table
@@ -37,6 +37,7 @@ class Summary(Struct, kw_only=True):
     cwd: str
     item: str | None = None
     facts: dict[str, str]
+    actions: tuple[Action, ...]
 
 
 class Signal(Struct):
@@ -206,6 +207,7 @@ def _summary(session: Session) -> dict[str, Any]:
         "pane": place and place.pane,
         "cwd": session.folder,
         "facts": entries.facts(session),
+        "actions": entries.actions(session),
     }
 
 

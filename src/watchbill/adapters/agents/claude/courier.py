@@ -60,10 +60,8 @@ def _key(answer: Answer, text: str) -> str:
         return "Escape"
     if answer.verdict is Verdict.ALLOW:  # Never an option that also changes the permission mode.
         return typist.option_key(dialog, r"Yes$|Yes, manually approve edits$")
-    questions = answer.need.questions
-    if answer.verdict is Verdict.REPLY and len(questions) == 1 and not questions[0].multiple:
-        if (reply := answer.replies[0][0]) in questions[0].options:
-            return str(questions[0].options.index(reply) + 1)
+    if digit := typist.digit_for(answer):
+        return digit
     raise typist.in_pane_only("With no hook waiting on this request, giving that answer")
 
 

@@ -117,9 +117,8 @@ def _key(answer: Answer, text: str) -> str:
         return typist.option_key(
             dialog, r"Allow for this session|Yes, and don't ask again for these files"
         )
-    questions = answer.need.questions
-    if len(questions) == 1 and (reply := answer.replies[0][0]) in questions[0].options:
-        return str(questions[0].options.index(reply) + 1)
+    if digit := typist.digit_for(answer):
+        return digit
     raise typist.in_pane_only("Outside Codex's shared server, giving that answer")
 
 

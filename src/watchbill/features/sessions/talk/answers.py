@@ -33,7 +33,7 @@ def replies(questions: tuple[Question, ...], text: str) -> tuple[tuple[str, ...]
     parts = [part.strip() for part in parts if part.strip()]
     if len(parts) != len(questions):
         raise Misuse(
-            f"It asks {plural(len(questions), 'question')}, and that is {plural(len(parts), 'answer')}.",
+            f"It needs {plural(len(questions), 'answer')}, not {len(parts)}.",
             remedy="Give one for each, in order, with semicolons between them.",
         )
     return tuple(map(_reply, questions, parts))
