@@ -48,9 +48,9 @@ def weigh(memory: Memory, observed: Reading, now: float) -> tuple[Memory, Readin
     elif shown.status is Status.BUSY:  # Another hook can make a turn go on after its end.
         spent = tuple(mark for mark in spent if mark != _end_mark(shown))
     if shown.status is not Status.WAITING:
-        announced = tuple(
-            request for request in announced if max(observed.at, now - LEAD_SECONDS) < request.at
-        )
+        # Work that is recorded right after a hook may still be what led up to it.
+        past = max(observed.at - DOUBT_SECONDS, now - LEAD_SECONDS)
+        announced = tuple(request for request in announced if request.at > past)
     return replace(memory, lead=lead, announced=announced, spent=spent), shown
 
 

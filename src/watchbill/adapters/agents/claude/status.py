@@ -29,8 +29,8 @@ def decide(file: StatusFile | None, turn: Turn, subagents: Sequence[Turn], view:
             pending = [call for each in (turn, *subagents) for call in each.pending.values()]
             need, source = _request(file, pending, view.announced, dialog)
             clues = (said, Clue(source, need.title))
-            # The file is ahead of both the transcript and the screen.
-            early = source == "screen" and view.screen is not None and not dialog
+            # As a request comes or goes, file, transcript and screen each have their own pace.
+            early = source == "screen" and (need.reason is not Reason.DIALOG or not dialog)
             return Reading(status=Status.WAITING, need=need, at=at, clues=clues, doubtful=early)
     return Reading(status=Status.UNKNOWN, clues=(said,), blind=True, at=at)
 

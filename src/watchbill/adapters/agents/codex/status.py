@@ -97,7 +97,10 @@ def _waiting(signals: Signals, screen: Screen) -> Reading:
         Clue("title", "Action Required", True) if flagged else Clue("screen", "a dialog", True)
     )
     clues = (decider, Clue(source, need.title))
-    return Reading(status=Status.WAITING, need=need, clues=clues, doubtful=not screen.dialog)
+    # As a request comes or goes, title, rollout and screen each have their own pace.
+    unmatched = source == "screen" and signals.turn is not None and reason is not Reason.DIALOG
+    doubtful = unmatched or not screen.dialog
+    return Reading(status=Status.WAITING, need=need, clues=clues, doubtful=doubtful)
 
 
 def _after_turn(signals: Signals, ending: Need | None, said: Clue) -> Reading:
