@@ -168,7 +168,7 @@ def test_a_key_right_after_the_selection_moved_by_itself_is_ignored(crew, ctx):
             report(crew, "first", "unstuck")
             await cursor_on("second")
             await pilot.press("d")  # The clock stands still, so this is at once.
-            assert "has just changed" in str(app.query_one("#foot").content)
+            assert "has just changed" in str(app.query_one("Foot").content)
             assert [entry["name"] for entry in crew.ask("inbox")] == ["second"]
             ctx.clock.now += 1
             await pilot.press("d")
@@ -196,3 +196,24 @@ def test_the_demo_runs_and_leaves_nothing(box):
         False,
         False,
     )
+
+
+def test_a_message_stays_with_its_session_while_the_list_moves(crew):
+    api, web = crew.start("api"), crew.start("web")
+    api.finishes("One")
+    crew.entry("api", "stopped")
+    web.finishes("Two")
+    ui = open_ui(crew)
+    ui.shows("Inbox ⚠ 2")
+    until(lambda: ui.press("k") or "api · stopped" in ui.screen())
+    ui.press("-l", "jmadd a test")  # In one burst: none of the letters may act as a key.
+    ui.shows("answer web: add a test")
+    web.do("prompted", "Busy again")
+    selected(ui, "api")
+    crew.box.tmux("set-buffer", "\nand docs")
+    ui.tmux("paste-buffer", "-p")
+    ui.press("Enter")
+    ui.shows("Queued for web")
+    assert [(each["name"], each["text"]) for each in crew.ask("queue")] == [
+        ("web", "add a test\nand docs")
+    ]

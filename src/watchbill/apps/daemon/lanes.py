@@ -13,6 +13,7 @@ from watchbill.core.feature import Feature, Job
 from watchbill.core.outbox import Errand, Row, State
 
 RETRY_SECONDS = 0.3  # Drafts and copy mode end with no signal.
+SHORTEST_RETRY_SECONDS = 0.1
 LOOK_SECONDS = 0.02
 LOOK_AGAIN_FOR_SECONDS = 600
 KEPT_SECONDS = 30 * 86400
@@ -28,37 +29,34 @@ class Lane(threading.Thread):
         super().__init__(name=f"{kind} {target}", daemon=True)
         self.wake = threading.Event()
         # The caller was checked when the row was made.
-        self._ctx = dataclasses.replace(ctx, connection=None, known_caller=Caller())
+        self.ctx = dataclasses.replace(ctx, connection=None, known_caller=Caller())
         self._key = kind, target
         self._current: Errand | None = None
         self._doubted_since: float | None = None
 
     def run(self) -> None:
-        with contextlib.closing(self._ctx) as ctx:
+        with contextlib.closing(self.ctx) as ctx:
             while rows := outbox.rows(ctx.db, outbox.OPEN, *self._key):
                 self.wake.clear()
                 writes = ctx.writes
-                pause = self._step(rows[0])
+                pause = self.step(ctx, rows[0])
                 if ctx.writes != writes:
                     spool.announce_change(ctx.paths)
-                time.sleep(min(pause, LOOK_SECONDS))
-                self.wake.wait(max(0, pause - LOOK_SECONDS))
+                # A busy store, or its own writes, must not make it spin.
+                time.sleep(min(pause, SHORTEST_RETRY_SECONDS))
+                self.wake.wait(max(0, pause - SHORTEST_RETRY_SECONDS))
         spool.announce_change(ctx.paths)  # A row may have come just now.
 
-    def _step(self, row: Row) -> float:
+    def step(self, ctx: Context, row: Row) -> float:
         """Returns the seconds until the next one."""
         if self._current is None or self._current.row.id != row.id:
-            self._current, self._doubted_since = _errand(self._ctx, row), None
-        errand, db = self._current, self._ctx.db
+            self._current, self._doubted_since = _errand(ctx, row), None
+        errand, db = self._current, ctx.db
         errand.row = row
         if row.state == State.QUEUED:
             outbox.attempt(errand)
             after = outbox.get(db, row.id)
-            if after and after.state == State.QUEUED:
-                # Its own writes would wake it at once, again and again.
-                time.sleep(RETRY_SECONDS if errand.row.state == State.STARTED else 0)
-                return RETRY_SECONDS
-            return 0
+            return RETRY_SECONDS if after and after.state == State.QUEUED else 0
         why = row.why
         try:
             if errand.look():
