@@ -33,11 +33,10 @@ def race(run: Run, by_key: bool, offset: float) -> str:
     client.ask_daemon((["reject", entry["id"]], "/", run.box.env, 0, b""))
     key.join()
     time.sleep(1)
-    key_won = (run.agents.repo / first).exists()
-    if by_key:  # A stray Esc can stop the approved command before it has made its file.
-        started = [row for row in talk.transcript(run).split("\n") if '"call-started"' in row]
-        key_won |= f"approved codex to run touch {first}" in run.pane.screen()
-        key_won |= any(first in row for row in started)
+    # A stray rejection can stop the approved command before it has made its file.
+    started = [row for row in talk.transcript(run).split("\n") if '"call-started"' in row]
+    key_won = (run.agents.repo / first).exists() or any(first in row for row in started)
+    key_won |= by_key and f"approved codex to run touch {first}" in run.pane.screen()
     outcome = "the inbox won"
     if key_won:
         outcome = "the key won" if second in run.pane.dialog() else WRONG

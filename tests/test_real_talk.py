@@ -1,14 +1,19 @@
 """Answering and sending, on the real Claude Code and Codex, by each route."""
 
 import json
+import math
 import re
 
 import pytest
 
 from rig import link, talk
 from rig.sandbox import Sandbox
+from rig.scenarios.common import allow
 from rig.scenarios.run import Run
 from rig.waiting import until
+from watchbill.adapters.agents import requests
+from watchbill.adapters.agents.claude import held
+from watchbill.adapters.agents.courier import Answer, Verdict
 
 
 @pytest.fixture(
@@ -103,7 +108,9 @@ def test_questions_and_plans(route):
     assert re.search(given, talk.transcript(run))
 
     run.say("cue:plan")
-    command(run, "approve", talk.entry(run, "permission", "Add the index")["id"])
+    plan = talk.entry(run, "permission", "Add the index")
+    assert plan["detail"].strip() == "1. Add the index."
+    command(run, "approve", plan["id"])
     talk.entry(run, "stopped", "Finished.")
     assert "auto mode on" not in run.pane.screen()
 
@@ -197,12 +204,30 @@ def test_an_agent_cannot_approve_and_its_messages_are_marked(run):
     becomes(run, sent, "delivered")
 
 
+@pytest.mark.parametrize("verdict", [Verdict.ALLOW, Verdict.DENY])
+def test_an_answer_by_hook_that_lost_to_a_key_leaves_the_next_request_alone(box, verdict):
+    run = Run(box, "claude", hooks=True)
+    talk.ready(run)
+    run.say("cue:both touch first ;; touch second")
+    late = Answer(verdict, requests.command("touch first"), math.inf)
+    exchange, pid = box.state / "exchange/claude", run.explain()["pid"]
+    hook = until(lambda: held.find(exchange, pid, late))
+    run.pane.shows(run.words.permission)
+    allow(run, "touch first")
+    second = talk.entry(run, "permission", "second")
+    assert hook.answer(late)
+    until(lambda: not hook.fifo.exists())
+    command(run, "approve", second["id"])  # It is still open, and was not approved before.
+    until((run.agents.repo / "second").exists, explain=run.report)
+    run.close()
+
+
 def test_the_user_s_own_hook_is_not_held_up_by_the_waiting_one(box):
     run = Run(box, "claude", hooks=True)
     path = box.home / ".claude/settings.json"
     settings = json.loads(path.read_text())
-    allow = {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}
-    theirs = {"type": "command", "command": f"echo '{json.dumps({'hookSpecificOutput': allow})}'"}
+    output = {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}
+    theirs = {"type": "command", "command": f"echo '{json.dumps({'hookSpecificOutput': output})}'"}
     settings["hooks"]["PermissionRequest"].append({"hooks": [theirs]})
     path.write_text(json.dumps(settings))
     talk.ready(run)

@@ -53,9 +53,9 @@ def release(exchange: Path, waiting: Collection[int], now: float) -> None:
 
 def _decision(request: hooks.Payload, answer: Answer) -> dict[str, Any]:
     if answer.verdict is Verdict.DENY:
-        # With no reason it ends the turn, as the dialog's own No does.
-        message = f"The user said no: {answer.why}" if answer.why else "The user said no."
-        return {"behavior": "deny", "message": message, "interrupt": not answer.why}
+        # Never with `interrupt`: that is obeyed even after a key has won, and ends a newer request.
+        why = answer.why or "Stop here, and wait for their next message."
+        return {"behavior": "deny", "message": f"The user said no. {why}"}
     allow: dict[str, Any] = {"behavior": "allow"}
     if answer.verdict is Verdict.REPLY:
         pairs = zip(answer.need.questions, answer.replies, strict=True)

@@ -1,12 +1,15 @@
 """Keeps up with the files of one Claude Code session."""
 
+import contextlib
 import glob
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from watchbill.adapters.agents import requests
 from watchbill.adapters.agents.claude import hooks, status, status_file, transcript
 from watchbill.adapters.agents.interface import Hook, Observer, Prompt, View
 from watchbill.adapters.agents.reading import Reading
@@ -34,6 +37,7 @@ class ClaudeObserver(Observer):
         changed |= self._transcript.poll()
         if self._file and self._file.status == "waiting" and (changed or stirred):
             changed |= self._poll_subagents()
+            self._read_plan()
         return changed
 
     @property
@@ -101,6 +105,15 @@ class ClaudeObserver(Observer):
         if not os.path.exists(path):  # It was begun in another folder, or has no rows yet.
             path = next(glob.iglob(f"{glob.escape(projects)}/*/{glob.escape(name)}"), path)
         self._conversation, self._transcript = file.session_id, transcript.follow(path)
+
+    def _read_plan(self) -> None:
+        """The call that asks about a plan does not hold it, and the screen may hold only a part."""
+        turn = self._transcript.state
+        for call, request in turn.pending.items():
+            if turn.plan_file and request.key == requests.plan("").key:
+                with contextlib.suppress(OSError, ValueError):
+                    plan = requests.plan(Path(turn.plan_file).read_text("utf-8"))
+                    turn.pending[call] = replace(plan, call=call)
 
     def _poll_subagents(self) -> bool:
         folder = glob.escape(self._transcript.path.removesuffix(".jsonl"))

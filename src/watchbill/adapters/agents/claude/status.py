@@ -39,8 +39,7 @@ def _request(
     file: StatusFile, pending: list[Need], announced: Sequence[Need], dialog: str
 ) -> tuple[Need, str]:
     reason = _WAITS.get(file.waiting_for or "", Reason.DIALOG)
-    # A transcript's plan call has no plan in it; the hook's has.
-    if any(request.title == requests.plan("").title for request in announced):
+    if announced:  # A plan whose file could not be read is in its hook.
         pending = [request for request in pending if request.detail]
     pending, announced = (
         [request for request in group if request.reason is reason] for group in (pending, announced)

@@ -1,5 +1,6 @@
 """Where the latest turn stands, from the rows of a transcript."""
 
+import re
 from collections import deque
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from watchbill.adapters.agents import reading
+from watchbill.adapters.agents import reading, requests
 from watchbill.adapters.agents.claude import tools
 from watchbill.adapters.agents.interface import PROMPTS_KEPT, Prompt
 from watchbill.adapters.agents.reading import Need
@@ -53,6 +54,7 @@ class Turn:
     reply: str = ""
     ending: Need | None = None  # How the turn ends if nothing follows.
     compacted: bool = False  # The user has since compacted by hand, so they have seen it.
+    plan_file: str = ""
     prompts: deque[Prompt] = field(default_factory=lambda: deque(maxlen=PROMPTS_KEPT))
     pending: dict[str, Need] = field(default_factory=dict)  # Calls that have not started.
 
@@ -77,6 +79,9 @@ class Turn:
         self.reply = text or self.reply
         for block in blocks:
             if block.type == "tool_use":
+                path = requests.text_in(block.input, "file_path")
+                if block.name in ("Write", "Edit") and re.search(r"/plans/[^/]+\.md$", path):
+                    self.plan_file = path
                 self.pending[block.id] = replace(
                     tools.request(block.name, block.input), call=block.id
                 )

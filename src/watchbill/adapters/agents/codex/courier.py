@@ -44,9 +44,6 @@ class CodexCourier(Courier):
             if len(fitting) != 1:
                 raise Held("that request is not open in Codex's server")
             connection.reply(fitting[0], _result(fitting[0], answer))
-            if answer.verdict is Verdict.DENY and answer.need.questions:
-                turn = {key: fitting[0]["params"][key] for key in ("threadId", "turnId")}
-                connection.call("turn/interrupt", **turn)
         return False
 
     def check(self, target: Target, message: Message) -> None:
