@@ -138,6 +138,10 @@ class Agent(ABC):
     def recognises(self, arguments: Sequence[str]) -> bool:
         """Whether this command line is an interactive session of the agent."""
 
+    def is_headless(self, process: Process) -> bool:
+        """Whether it is no session after all, for a reason that its command line does not show."""
+        return False
+
     def roster(self, env: dict[str, str], others: Iterable[Observer]) -> dict[int, bool]:
         """Sessions that the agent itself lists: for each process id, whether it stands alone.
 

@@ -81,7 +81,9 @@ class Discovery:
         found = [
             Found(agent, process, pid in alone)
             for pid, agent in candidates.items()
-            if (pid in alone or not self.is_passed(pid)) and (process := processes.describe(pid))
+            if (pid in alone or not self.is_passed(pid))
+            and (process := processes.describe(pid))
+            and not agent.is_headless(process)
         ]
         return sorted(found, key=lambda each: (each.process.started, each.process.pid))
 
