@@ -67,6 +67,10 @@ class Courier(ABC):
     def send(self, target: Target, message: Message, typed: Callable[[], None]) -> None:
         """Call `typed` once the text is in the input box, if that is the route."""
 
+    def require_route(self, target: Target) -> None:
+        """Raise `Refused` if a session whose status is unknown can never take a message."""
+        return
+
     def finish(self, target: Target, message: Message, was_typed: bool) -> None:
         """Submit a message that was left in the input box, if it is certainly there.
 

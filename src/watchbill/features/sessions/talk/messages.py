@@ -8,6 +8,7 @@ from functools import cached_property
 import msgspec
 
 from watchbill.adapters.agents.courier import Courier, Message, Target
+from watchbill.adapters.agents.reading import Status
 from watchbill.adapters.agents.typist import squeezed
 from watchbill.core import outbox, spool
 from watchbill.core.context import Context
@@ -88,6 +89,9 @@ class Delivery(Errand):
     def check(self) -> None:
         session = target.stored(self.ctx, self.row.target)
         reading = session.reading
+        if reading.status is Status.UNKNOWN:
+            courier, fresh = self._reached
+            courier.require_route(fresh)
         if not reading.at_prompt:
             needs = reading.need and f"it needs an answer first ({reading.need.reason})"
             raise Held(needs or f"it is {reading.status}")
