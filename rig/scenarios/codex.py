@@ -104,7 +104,7 @@ def code_mode(run: Run) -> None:
     run.say(f"cue:script {command}")
     run.expect(run.words.permission, "waiting", "permission", command)
     if run.hooks:
-        until(lambda: link.ask(run.box, "inbox")[0]["detail"] == command)
+        until(lambda: link.ask(run.box, "inbox")[0]["detail"] == command, explain=run.report)
     allow(run, command)
     run.expect("Finished.", "idle", "stopped", passing=("permission",))
 

@@ -85,6 +85,10 @@ class TestWhichRequestIsOnScreen:
         assert requests.on_screen([], both, "cd x && cd x\nfirst") == both[0]
         assert requests.on_screen([], both, "cd x && cd x") is None
 
+    def test_a_dialog_that_shows_nothing_of_a_command_contradicts_it(self):
+        assert requests.is_contradicted(self.make, "Run this?\n$ rm -rf build\n1. Yes, make it so")
+        assert not requests.is_contradicted(self.make_test, "Run this?\n$ make\n1. Yes")
+
     def test_files_with_one_name(self):
         both = [claude_tools.request("Write", {"file_path": f"/r/{d}/index.ts"}) for d in "ab"]
         assert requests.on_screen([], both, "Create file\nb/index.ts") == both[1]

@@ -85,6 +85,11 @@ def on_screen(pending: Sequence[Need], announced: Sequence[Need], dialog: str) -
     return candidates[0] if len(candidates) == 1 else None
 
 
+def is_contradicted(request: Need, dialog: str) -> bool:
+    """A command's dialog always shows some of it, so a dialog that shows none is another's."""
+    return request.syntax == "bash" and _fit(request, dialog) == (0, False)
+
+
 def _fit(request: Need, dialog: str) -> tuple[int, bool]:
     """How much of the dialog a request accounts for, and whether all of it is to be seen there.
 

@@ -12,6 +12,7 @@ from watchbill.features.sessions.model import Heard, Memory
 
 LEAD_SECONDS = 1.5
 DOUBT_SECONDS = 0.5
+ANNOUNCED_SECONDS = 5  # How long after its hook a dialog may still open.
 MARKS_KEPT, REQUESTS_KEPT, SIGNALS_KEPT = 32, 8, 8
 
 
@@ -49,7 +50,7 @@ def weigh(memory: Memory, observed: Reading, now: float) -> tuple[Memory, Readin
         spent = tuple(mark for mark in spent if mark != _end_mark(shown))
     if shown.status is not Status.WAITING:
         # Work that is recorded right after a hook may still be what led up to it.
-        past = max(observed.at - DOUBT_SECONDS, now - LEAD_SECONDS)
+        past = max(observed.at - DOUBT_SECONDS, now - ANNOUNCED_SECONDS)
         announced = tuple(request for request in announced if request.at > past)
     return replace(memory, lead=lead, announced=announced, spent=spent), shown
 

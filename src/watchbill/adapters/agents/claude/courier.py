@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 
-from watchbill.adapters.agents import typist
+from watchbill.adapters.agents import requests, typist
 from watchbill.adapters.agents.claude import held, screen, status_file
 from watchbill.adapters.agents.courier import Answer, Courier, Message, Target, Verdict
 from watchbill.core import home
@@ -56,6 +56,8 @@ def _key(answer: Answer, text: str) -> str:
     dialog = screen.dialog(text)
     if screen.has_input_box(text) or not re.search(r"(?m)^\s*❯ 1\. ", dialog):
         raise Held("its dialog is in use, or has a draft beneath it")
+    if requests.is_contradicted(answer.need, dialog):
+        raise Held("its dialog is about something else")
     if answer.verdict is Verdict.DENY:
         return "Escape"
     if answer.verdict is Verdict.ALLOW:  # Never an option that also changes the permission mode.

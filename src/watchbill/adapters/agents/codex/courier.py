@@ -106,6 +106,8 @@ def _key(answer: Answer, text: str) -> str:
     dialog = Screen.of(text).dialog
     if not dialog or "esc to clear notes" in dialog:
         raise Held("its dialog is in use")
+    if requests.is_contradicted(answer.need, dialog):
+        raise Held("its dialog is about something else")
     if answer.verdict is Verdict.DENY:
         return "Escape"
     if answer.verdict is Verdict.ALLOW and answer.need.reason is Reason.PERMISSION:
