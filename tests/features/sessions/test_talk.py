@@ -18,6 +18,7 @@ from watchbill.core.errors import Misuse, Refused
 from watchbill.core.text import without_controls
 from watchbill.features.inbox.decisions import approve
 from watchbill.features.sessions.talk.answers import replies
+from watchbill.features.sessions.talk.messages import is_receipt
 
 ONE = Question("How many?", ("2", "4", "Many, or more"))
 SEVERAL = Question("Which?", ("Red", "Blue"), multiple=True)
@@ -37,6 +38,12 @@ SEVERAL = Question("Which?", ("Red", "Blue"), multiple=True)
 )
 def test_replies(questions, text, expected):
     assert [list(reply) for reply in replies(questions, text)] == expected
+
+
+def test_a_short_message_is_not_found_inside_another_prompt():
+    assert is_receipt("\\exit", "exit")
+    assert is_receipt("<pasted>\na\nb\n</pasted>", "a\nb")
+    assert not is_receipt("yes, but not the second one", "yes")
 
 
 def test_too_few_replies():

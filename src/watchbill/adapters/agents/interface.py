@@ -108,6 +108,9 @@ class StandIn(ABC):
     def prompted(self, prompt: str) -> None: ...
 
     @abstractmethod
+    def drafts(self, text: str) -> None: ...
+
+    @abstractmethod
     def requests(self, command: str) -> None: ...
 
     @abstractmethod

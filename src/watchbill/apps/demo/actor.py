@@ -9,8 +9,10 @@ import tty
 from watchbill.adapters import agents
 from watchbill.adapters.agents.interface import StandIn
 from watchbill.apps.demo.cast import CAST, Scene
+from watchbill.core.text import without_controls
 
-ESCAPE, ENTER = b"\x1b", b"\n"
+ESCAPE, ENTER, BACKSPACE = b"\x1b", b"\n", b"\x7f"
+REPLY = "Understood. A real agent would get to work on that now."
 SECONDS_AFTER_ANSWER = 4
 
 
@@ -27,9 +29,20 @@ def main() -> None:
     scene = CAST[sys.argv[1]]
     while True:
         _play(stand_in, scene)
-        while _key() != ENTER:
-            pass
+        typed = _read_prompt(stand_in)
+        scene = Scene(typed, REPLY) if typed else CAST[sys.argv[1]]
         scene = scene._replace(seconds=SECONDS_AFTER_ANSWER)
+
+
+def _read_prompt(stand_in: StandIn) -> str:
+    draft = ""
+    while (key := _key()) != ENTER:
+        if key == BACKSPACE:
+            draft = draft[:-1]
+        elif not key.startswith(ESCAPE):
+            draft += without_controls(key.decode(errors="replace")).replace("\n", " ")
+        stand_in.drafts(draft)
+    return draft.strip()
 
 
 def _play(stand_in: StandIn, scene: Scene) -> None:
@@ -64,4 +77,4 @@ def _work(seconds: float) -> bool:
 
 
 def _key() -> bytes:
-    return os.read(0, 16) or sys.exit()
+    return os.read(0, 4096) or sys.exit()

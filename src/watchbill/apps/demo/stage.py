@@ -38,7 +38,7 @@ set -g mouse on
 set -g status-style bg=default
 set -g status-left-length 100
 set -g status-left '#[reverse] demo #[default] #{{?#{{==:#S,{DASHBOARD}}},\
-Enter jumps to an agent · q ends the demo,Enter answers or prompts · Tab goes back to the inbox}}'
+Fictional agents · q ends the demo,Enter answers or prompts · Tab goes back to the inbox}}'
 set -g status-right ''
 set -g window-status-current-format ''
 bind -n Tab if -F '#{{==:#S,{DASHBOARD}}}' 'send-keys Tab' 'switch-client -t ={DASHBOARD}'

@@ -16,42 +16,16 @@ from watchbill.apps.tui.backend import Lane, Snapshot, View
 from watchbill.apps.tui.entry_list import EntryList
 from watchbill.apps.tui.feed import Feed
 from watchbill.apps.tui.foot import Foot
-from watchbill.apps.tui.help import Help
+from watchbill.apps.tui.keys import KEYS, Help
 from watchbill.apps.tui.preview import Preview
 from watchbill.apps.tui.prompt import NEWLINE, Prompt
 from watchbill.core.context import Context
-from watchbill.core.entries import Action, Entry
+from watchbill.core.entries import Action
 from watchbill.core.errors import explained
-from watchbill.core.text import one_line, plural, safe
+from watchbill.core.text import one_line, safe
 
 # A key that comes this soon after the selection moved by itself was meant for the entry before.
 SETTLE_SECONDS = 0.5
-
-KEYS = {
-    key: action
-    for keys, action in {
-        "j down": "move(1)",
-        "k up": "move(-1)",
-        "ctrl+d pagedown": "page(1)",
-        "ctrl+u pageup": "page(-1)",
-        "gg home": "move(-1000000)",
-        "G end": "move(1000000)",
-        "J": "scroll_detail(2)",
-        "K": "scroll_detail(-2)",
-        "enter": "open",
-        "l right": "focus('detail')",
-        "escape left": "back",
-        "slash": "filter",
-        "v": "switch_view",
-        "h": "toggle_hidden",
-        "u": "undo",
-        "r": "reload",
-        "question_mark": "help",
-        "q ctrl+c": "quit",
-        **{str(position): f"open({position})" for position in range(1, 10)},
-    }.items()
-    for key in keys.split()
-}
 
 
 class Changed(Message):
@@ -119,14 +93,9 @@ class InboxApp(App[None]):
         wanted = self._filter.text.casefold().split()
         everything = self._snapshot.rows[self._view]
         all_of_them = self._with_hidden or self._view is View.SESSIONS
-        rows = [e for e in everything if (all_of_them or not e.hidden) and _matches(e, wanted)]
+        rows = [e for e in everything if (all_of_them or not e.hidden) and words.matches(e, wanted)]
         running = len(self._snapshot.rows[View.SESSIONS])
-        if wanted:
-            empty = "Nothing matches.\nEsc clears the filter."
-        elif running:
-            empty = f"Nothing needs you.\nWatching {plural(running, 'session')}: v lists them."
-        else:
-            empty = "No agent is running.\nStart one in tmux, or try\n`watchbill demo`."
+        empty = words.empty(running, filtered=bool(wanted))
         self._list.show(rows, empty, by_user=by_user)
         self._list.border_title = words.tabs(self._view, self._snapshot.waiting, running)
         hidden = sum(bool(entry.hidden) for entry in everything) * (not all_of_them)
@@ -299,8 +268,3 @@ class InboxApp(App[None]):
 
     def action_help(self) -> None:
         self.push_screen(Help())
-
-
-def _matches(entry: Entry, wanted: list[str]) -> bool:
-    text = " ".join([entry.name, entry.reason, entry.title, *entry.facts.values()]).casefold()
-    return all(word in text for word in wanted)

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from watchbill.core.entries import Entry
 from watchbill.core.output import TONES
-from watchbill.core.text import age, one_line, safe, tilde
+from watchbill.core.text import age, one_line, plural, safe, tilde
 
 HIGHLIGHT_LIMIT = 10_000
 REASON_WIDTH, AGE_WIDTH = 10, 3
@@ -101,3 +101,16 @@ def tabs(current: str, waiting: int, running: int) -> Text:
         Text(f"{name} {count}", "not dim bold green" if name == current else "")
         for name, count in counts.items()
     )
+
+
+def empty(running: int, *, filtered: bool) -> str:
+    if filtered:
+        return "Nothing matches.\nEsc clears the filter."
+    if running:
+        return f"Nothing needs you.\nWatching {plural(running, 'session')}: v lists them."
+    return "No agent is running.\nStart one in tmux, or try\n`watchbill demo`."
+
+
+def matches(entry: Entry, wanted: list[str]) -> bool:
+    text = " ".join([entry.name, entry.reason, entry.title, *entry.facts.values()]).casefold()
+    return all(word in text for word in wanted)

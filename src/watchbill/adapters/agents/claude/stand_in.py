@@ -38,6 +38,9 @@ class ClaudeStandIn(StandIn):
         self.fire("UserPromptSubmit", prompt=prompt)
         self._work()
 
+    def drafts(self, text: str) -> None:
+        self._become("idle", ["---", f"❯ {text}", "---"])
+
     def requests(self, command: str) -> None:
         self._use("Bash", {"command": command})
         dialog = ["---", f" {BOLD}Bash command{PLAIN}", f"   {command}", " Do you want to proceed?"]

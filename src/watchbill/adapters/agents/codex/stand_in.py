@@ -29,9 +29,16 @@ class CodexStandIn(StandIn):
         self._turn = str(uuid.uuid4())
         self.stage.add("›", prompt)
         self._record("event_msg", type="task_started", turn_id=self._turn)
-        self._record("event_msg", type="item_completed", item={"type": "UserMessage"})
+        self._record(
+            "event_msg",
+            type="item_completed",
+            item={"type": "UserMessage", "content": [{"text": prompt}]},
+        )
         self.fire("UserPromptSubmit", prompt=prompt)
         self._work()
+
+    def drafts(self, text: str) -> None:
+        self._draw(["---", f"› {text}", "---"])
 
     def requests(self, command: str) -> None:
         self._use("exec_command", {"cmd": command})

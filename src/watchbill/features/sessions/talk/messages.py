@@ -1,5 +1,6 @@
 """A message to a session, as a row of the outbox."""
 
+import math
 import re
 import time
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ from watchbill.features.sessions.talk import target
 KIND = "message"
 MAX_CHARACTERS, MAX_QUEUED = 200_000, 1000
 TYPED = "typed"
+LONG_TEXT, LEAD_IN = 40, 8
 # An Enter that was pressed needs this long to show, under load. Until then it is not repeated.
 FINISH_SECONDS = 2.0
 
@@ -129,11 +131,20 @@ class Delivery(Errand):
         return target.reach(self.ctx, target.stored(self.ctx, self.row.target))
 
     def _is_recorded(self, fresh: Target) -> bool:
-        wanted = _comparable(self._message.text)
+        # Once a later message has been delivered, a prompt like this one may be that one.
+        later = outbox.latest(self.ctx.db, State.DONE, KIND, self.row.target)
+        until = later.started_at if later and later.started_at > self.row.started_at else math.inf
         return any(
-            prompt.at >= self.row.started_at and wanted in _comparable(prompt.text)
+            self.row.started_at <= prompt.at < until and is_receipt(prompt.text, self._message.text)
             for prompt in fresh.observer.prompts
         )
+
+
+def is_receipt(prompt: str, text: str) -> bool:
+    """An agent may wrap a long text. A short one could be part of any other prompt."""
+    recorded, sent = _comparable(prompt), _comparable(text)
+    wrapped = len(sent) >= LONG_TEXT or "\n" in text
+    return sent in recorded and (wrapped or len(recorded) - len(sent) <= LEAD_IN)
 
 
 def alerts(ctx: Context) -> Iterator[Entry]:

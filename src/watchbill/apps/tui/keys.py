@@ -1,4 +1,4 @@
-"""The list of keys."""
+"""The UI's own keys, and the help that lists them with the entries' keys."""
 
 from typing import ClassVar
 
@@ -10,6 +10,31 @@ from textual.screen import ModalScreen
 from textual.widgets import Static
 
 KEYS = {
+    key: action
+    for keys, action in {
+        "j down": "move(1)",
+        "k up": "move(-1)",
+        "ctrl+d pagedown": "page(1)",
+        "ctrl+u pageup": "page(-1)",
+        "gg home": "move(-1000000)",
+        "G end": "move(1000000)",
+        "J": "scroll_detail(2)",
+        "K": "scroll_detail(-2)",
+        "enter": "open",
+        "l right": "focus('detail')",
+        "escape left": "back",
+        "slash": "filter",
+        "v": "switch_view",
+        "h": "toggle_hidden",
+        "u": "undo",
+        "r": "reload",
+        "question_mark": "help",
+        "q ctrl+c": "quit",
+        **{str(position): f"open({position})" for position in range(1, 10)},
+    }.items()
+    for key in keys.split()
+}
+DESCRIPTIONS = {
     "j k": "Down, up",
     "gg G": "Top, bottom",
     "Ctrl+d Ctrl+u": "Half a page down, up",
@@ -36,7 +61,10 @@ class Help(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [("escape,q,question_mark,enter", "dismiss")]
 
     def compose(self) -> ComposeResult:
-        lines = (Text.assemble((f"{keys:>13}  ", "bold cyan"), what) for keys, what in KEYS.items())
+        lines = (
+            Text.assemble((f"{keys:>13}  ", "bold cyan"), what)
+            for keys, what in DESCRIPTIONS.items()
+        )
         with VerticalScroll(id="help") as box:
             box.border_title = "Keys"
             yield Static(Text("\n").join(lines))
