@@ -202,6 +202,20 @@ def test_the_demo_runs_and_leaves_nothing(box):
     )
 
 
+def test_words_meant_as_a_message_never_approve(crew):
+    report(crew, "tool")
+    crew.waiting("api")
+    ui = open_ui(crew)
+    selected(ui, "tool")
+    ui.press("-l", "mjust add")
+    ui.shows("takes no text. Esc: just add")
+    ui.press("Escape")
+    ui.hides("takes no text")
+    ui.press("-l", "jmadd")
+    ui.shows("message api: add")
+    crew.inbox_is("tool", "api")
+
+
 def test_a_message_stays_with_its_session_while_the_list_moves(crew):
     api, web = crew.start("api"), crew.start("web")
     api.finishes("One")

@@ -49,6 +49,11 @@ def test_bookkeeping_is_not_progress():
     assert decide(rows + noise, status="idle") == decide(rows, status="idle")
 
 
+def test_a_prompt_that_is_slow_to_begin_its_turn_is_no_finished_turn():
+    assert decide([], status="idle", status_updated_at=BEGAN).need is None
+    assert decide([], status="idle", status_updated_at=BEGAN + 900).need.reason == "stopped"
+
+
 def test_a_reply_that_quotes_a_limit_is_only_a_reply():
     reading = decide([prompt("hi"), reply("API Error: 429 usage limit reached")], status="idle")
     assert (reading.status, reading.need.reason) == ("idle", "stopped")

@@ -16,7 +16,7 @@ from watchbill.apps.tui.backend import Lane, Snapshot, View
 from watchbill.apps.tui.entry_list import EntryList
 from watchbill.apps.tui.feed import Feed
 from watchbill.apps.tui.foot import Foot
-from watchbill.apps.tui.keys import KEYS, Help
+from watchbill.apps.tui.keys import KEYS, TEXT_KEYS, Help
 from watchbill.apps.tui.preview import Preview
 from watchbill.apps.tui.prompt import NEWLINE, Prompt
 from watchbill.core.context import Context
@@ -140,12 +140,16 @@ class InboxApp(App[None]):
             await self.run_action(KEYS[key])
         elif action := self._action_for(key):  # Entries bring their own keys.
             sudden = abs(self._ctx.clock() - self._list.moved_by_itself_at) < SETTLE_SECONDS
-            if sudden and (action.decides or not self._expected):
+            # A key that opens the line always works, or the words after it would act as keys.
+            if sudden and not action.text and (action.decides or not self._expected):
                 self._foot.say(
                     "The selection has just changed. Press again if you mean this one.", "yellow"
                 )
             else:
                 self._perform(action)
+        elif key in TEXT_KEYS:  # The words may come all the same, and must land somewhere.
+            self._composing = None
+            self._composer.open("This entry takes no text. Esc:")
         return key != "tab"
 
     def _action_for(self, key: str) -> Action | None:

@@ -34,6 +34,7 @@ KEYS = {
     }.items()
     for key in keys.split()
 }
+TEXT_KEYS = ("m", "X")
 DESCRIPTIONS = {
     "j k": "Down, up",
     "gg G": "Top, bottom",

@@ -36,7 +36,7 @@ def entry_of(session: Session, first_run: float) -> Entry | None:
         syntax=need.syntax,
         since=moment(session.since),
         session=session.id,
-        actions=(*answers, *actions(session, taken=bool(answers))),
+        actions=(*answers, *actions(session, taken=any(action.key == "m" for action in answers))),
         facts=facts(session) | ({"answer": "only in its pane"} if in_pane else {}),
         place=session.place,
         counted=not (old and session.source is Source.AGENT),
@@ -45,7 +45,7 @@ def entry_of(session: Session, first_run: float) -> Entry | None:
 
 
 def actions(session: Session, *, taken: bool = False) -> tuple[Action, ...]:
-    """What can be done whatever it is doing. `taken`: it has a request to be answered first."""
+    """What can be done whatever it is doing. `taken`: the key for messages answers a question."""
     this = {"session": session.id}
     jump = (Action("jump", "enter", "jump", this),) if session.place else ()
     if taken or session.source is not Source.AGENT:

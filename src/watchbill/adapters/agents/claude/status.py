@@ -11,6 +11,7 @@ from watchbill.adapters.agents.claude.transcript import Turn
 from watchbill.adapters.agents.interface import View
 from watchbill.adapters.agents.reading import Clue, Need, Reading, Reason, Status
 
+SAME_WRITE_SECONDS = 0.01
 _WAITS = {"permission prompt": Reason.PERMISSION, "input needed": Reason.QUESTION}
 
 
@@ -60,6 +61,11 @@ def _at_prompt(file: StatusFile, turn: Turn, said: Clue) -> Reading:
     if max(prompted_at, turn.at) < began:
         clue = Clue("transcript", "no prompt yet")
         return Reading(status=status, at=changed_at, clues=(said, clue))
+    if prompted_at >= changed_at - SAME_WRITE_SECONDS and (
+        turn.ending is None or turn.at < prompted_at
+    ):
+        clue = Clue("transcript", "the prompt has not begun a turn")
+        return Reading(status=status, at=changed_at, clues=(said, clue), doubtful=True)
     if turn.ending is None or turn.at < prompted_at:
         # The transcript lags by a moment. If it stays so, the turn was cut short, or is not saved.
         clues = (said, Clue("transcript", "no end of turn"))

@@ -201,7 +201,7 @@ def _follow(ctx: Context, row_id: str, is_settled: Callable[[Row], bool], second
             return row
         if daemon.pid(ctx.paths) is None:
             raise Refused(
-                f"The daemon has stopped. {row_id} is kept, and is {_WORDS.get(row.state, row.state)}.",
+                f"The daemon has stopped. It keeps {row_id}, and goes on with it when it is back.",
                 remedy="Run `watchbill up`, and do not send it again.",
             )
         time.sleep(0.01 if waited < 2 else 0.1)
