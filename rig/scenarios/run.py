@@ -53,6 +53,11 @@ WORDS = {
 }
 
 
+def _marks(entry: Any) -> tuple[str, str]:
+    """The entry's id, and its wait."""
+    return entry["id"], f"{entry['session']} {entry['reason']} {entry['since']}"
+
+
 class Missed(AssertionError):
     """watchbill did not show what it should."""
 
@@ -183,10 +188,15 @@ class Run:
     def _check_log(self, allowed: set[str | None]) -> None:
         with self._lock:
             log, self._log = self._log, []
-        false = [e for e in log if e["id"] not in self._accepted and e["reason"] not in allowed]
+        false = [
+            e for e in log if self._accepted.isdisjoint(_marks(e)) and e["reason"] not in allowed
+        ]
         if false:
             raise FalseEntry(f"{false[0]}\n{self.report()}")
-        self._accepted = {entry["id"] for entry in self._entries}
+        # A request that was read from the screen may still be replaced by its exact text.
+        self._accepted = {
+            mark for e in self._entries for mark in _marks(e)[: 1 if e["syntax"] else 2]
+        }
 
     def _record(self, at: float) -> None:
         sessions, entries = link.ask(self.box, "sessions"), link.ask(self.box, "inbox")
