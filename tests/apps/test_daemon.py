@@ -137,7 +137,7 @@ def test_every_command_has_help_and_rejects_unknown_options_before_acting(box, n
         (["snooze", "nobody", "soon"], 2),
         (["event", "{"], 2),
         (["explain", "\udcff"], 2),
-        (["inbox", "extra"], 2),
+        (["inbox", "one", "extra"], 2),
         (["nonsense"], 2),
     ],
 )

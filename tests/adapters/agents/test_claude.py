@@ -1,10 +1,11 @@
+import os
 import time
 
 import msgspec
 import pytest
 
-from watchbill.adapters.agents.claude import screen, status, transcript
-from watchbill.adapters.agents.claude.status_file import StatusFile
+from watchbill.adapters.agents.claude import screen, status, tools, transcript
+from watchbill.adapters.agents.claude.status_file import Roster, StatusFile
 from watchbill.adapters.agents.interface import View
 from watchbill.adapters.host.processes import Process
 
@@ -102,6 +103,23 @@ def test_a_status_that_is_new_to_us_is_unknown():
 )
 def test_a_dialog_is_told_from_a_quotation(text, found):
     assert bool(screen.dialog(text)) == found
+
+
+def test_the_roster_drops_a_killed_session_whose_process_id_is_used_again(tmp_path, monkeypatch):
+    (tmp_path / "sessions").mkdir()
+    file = {"pid": os.getpid(), "startedAt": time.time() * 1000}
+    (tmp_path / "sessions/1.json").write_bytes(msgspec.json.encode(file))
+    roster = Roster()
+    assert roster.sessions([str(tmp_path)], ()) == {os.getpid(): False}
+    monkeypatch.setattr("watchbill.adapters.host.processes.birth", lambda _: "a later one")
+    assert roster.sessions([str(tmp_path)], ()) == {}
+
+
+def test_what_widens_a_request_is_shown_with_it():
+    edit = {"file_path": "/a", "old_string": "x", "new_string": "y", "replace_all": True}
+    assert "every occurrence" in tools.request("Edit", edit).detail
+    unboxed = tools.request("Bash", {"command": "ls", "dangerouslyDisableSandbox": True})
+    assert unboxed.title == "Run outside the sandbox: ls"
 
 
 def test_a_file_left_by_a_killed_session_is_not_a_later_process_s():

@@ -104,6 +104,7 @@ def test_a_caller_that_cannot_be_looked_up_is_refused(ctx):
 
 def test_a_decision_needs_the_id_and_an_entry_that_offers_it(crew):
     crew.waiting("api")
+    assert crew.box.watchbill("inbox", "api").stdout.endswith("\n\ndeploy api\n")
     assert "needs the entry's id" in refusal(crew, "approve", "api")
     crew.ask("event", '{"event": "stuck", "session": "tool", "reason": "permission"}')
     assert "only in its pane" in refusal(crew, "approve", crew.entry("tool", "permission")["id"])

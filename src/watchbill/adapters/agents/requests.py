@@ -22,8 +22,8 @@ def list_in(fields: Any, name: str) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def command(line: str) -> Need:
-    return need(Reason.PERMISSION, f"Run: {line}", line, "bash")
+def command(line: str, verb: str = "Run") -> Need:
+    return need(Reason.PERMISSION, f"{verb}: {line}", line, "bash")
 
 
 def plan(text: str) -> Need:

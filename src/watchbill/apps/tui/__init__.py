@@ -7,6 +7,7 @@ from watchbill.adapters.host import daemon
 from watchbill.apps.cli import render
 from watchbill.apps.tui.feed import Feed
 from watchbill.core.context import Context
+from watchbill.features.inbox import view
 from watchbill.features.inbox.operations import inbox
 
 
@@ -33,7 +34,7 @@ def _follow_plainly(ctx: Context) -> None:
 
     def show(problem: str) -> None:
         nonlocal shown
-        if (current := (problem, [entry.id for entry in inbox(ctx)])) != shown:
+        if (current := (problem, [entry.id for entry in view.gather(ctx).shown])) != shown:
             shown = current
             print(
                 f"\n{problem}\n{_plain(ctx)}" if problem else f"\n{_plain(ctx)}", end="", flush=True

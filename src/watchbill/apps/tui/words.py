@@ -49,7 +49,8 @@ def detail(entry: Entry, home: str) -> Text:
     body = safe(entry.detail).expandtabs(4)
     parts = []
     # A title is often just the start of its detail.
-    if one_line(entry.detail, 40).rstrip("…") not in entry.title or not body.strip():
+    start = one_line(entry.detail, 40).rstrip("…")
+    if not start or not entry.title.removeprefix("Run: ").startswith(start):
         parts.append(Text(safe(entry.title), "bold"))
     if entry.syntax and len(body) <= HIGHLIGHT_LIMIT:
         code = Syntax(body, entry.syntax, theme="ansi_dark", background_color="default")

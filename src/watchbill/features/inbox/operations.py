@@ -11,7 +11,7 @@ from watchbill.core.context import Context
 from watchbill.core.entries import Entry, moment
 from watchbill.core.errors import Refused
 from watchbill.core.operations import operation
-from watchbill.core.output import Output, Table
+from watchbill.core.output import Diff, Output, Table
 from watchbill.core.text import age, plural
 from watchbill.features.inbox import marks, rules, view
 from watchbill.features.inbox.marks import Kind, Mark
@@ -28,13 +28,21 @@ class Marked(Struct):
     until: datetime | None = None
 
 
-def _show_inbox(entries: list[Entry], ctx: Context) -> Output:
+def _show_inbox(entries: list[Entry] | Entry, ctx: Context) -> Output:
+    if isinstance(entries, Entry):
+        return _show_entry(entries)
     now = ctx.clock()
     rows = [
         (e.id, e.name, e.reason, age(now - e.since.timestamp()), f"{_notes(e)}{e.title}")
         for e in entries
     ]
     return [Table(("ID", "NAME", "REASON", "FOR", "WHAT"), rows)] if rows else [EMPTY]
+
+
+def _show_entry(entry: Entry) -> Output:
+    facts = {"id": entry.id, "name": entry.name, "reason": entry.reason, **entry.facts}
+    detail = Diff(entry.detail) if entry.syntax == "diff" else entry.detail
+    return [Table((), list(facts.items())), "", entry.title, "", detail]
 
 
 def _notes(entry: Entry) -> str:
@@ -48,9 +56,14 @@ def _notes(entry: Entry) -> str:
 
 @operation("inbox", group=GROUP, show=_show_inbox)
 def inbox(
-    ctx: Context, *, all: Annotated[bool, "Also list the hidden entries."] = False
-) -> list[Entry]:
+    ctx: Context,
+    entry: Annotated[str, "Show this one in full."] = "",
+    *,
+    all: Annotated[bool, "Also list the hidden entries."] = False,
+) -> list[Entry] | Entry:
     """List what needs you, oldest first."""
+    if entry:
+        return view.find_entry(ctx, entry)
     found = view.gather(ctx)
     return found.entries if all else found.shown
 

@@ -44,8 +44,8 @@ class Claude(Agent):
         )
 
     def roster(self, env: dict[str, str], others: Iterable[Observer]) -> dict[int, bool]:
-        folders = {other.config for other in others if isinstance(other, ClaudeObserver)}
-        return self._roster.sessions(folders | {config_folder(env)})
+        watched = {each.pid: each.config for each in others if isinstance(each, ClaudeObserver)}
+        return self._roster.sessions({*watched.values(), config_folder(env)}, watched)
 
     def hosts(self, env: dict[str, str]) -> Iterable[int]:
         return [file.pid for file in live_files(config_folder(env))]

@@ -23,7 +23,7 @@ RECENT_SUBAGENTS = 16
 class ClaudeObserver(Observer):
     def __init__(self, process: processes.Process) -> None:
         self.config = os.path.join(process.folder, status_file.config_folder(process.env))
-        self._process = process
+        self.pid, self._process = process.pid, process
         self._path = status_file.path_of(self.config, process.pid)
         self._job: status_file.StatusFile | None = None
         self._stamps: object = None

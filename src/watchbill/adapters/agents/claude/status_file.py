@@ -2,8 +2,9 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -73,16 +74,22 @@ def _names(config: str) -> list[str]:
     return []
 
 
+class _Listed(NamedTuple):
+    version: object = None
+    file: StatusFile | None = None  # None once its process has ended.
+    birth: str = ""
+
+
 class Roster:
     """The live sessions that have a status file, read again only when that could differ."""
 
     def __init__(self) -> None:
-        self._files: dict[str, tuple[object, StatusFile | None]] = {}
+        self._listed: dict[str, _Listed] = {}
 
-    def sessions(self, configs: Iterable[str]) -> dict[int, bool]:
+    def sessions(self, configs: Iterable[str], alive: Collection[int]) -> dict[int, bool]:
         paths = [f"{config}/sessions/{name}" for config in configs for name in _names(config)]
-        self._files = {path: self._look(path) for path in paths}
-        files = [file for _, file in self._files.values() if file]
+        self._listed = {path: self._look(path, alive) for path in paths}
+        files = [each.file for each in self._listed.values() if each.file]
         shown_in_a_pane = {file.parked_job_id for file in files if file.parked_job_id}
         return {
             file.pid: file.kind == "bg"
@@ -91,12 +98,16 @@ class Roster:
             and file.job_id not in shown_in_a_pane
         }
 
-    def _look(self, path: str) -> tuple[object, StatusFile | None]:
-        version, file = self._files.get(path, (None, None))
-        if (current := stamp(path)) != version:
+    def _look(self, path: str, alive: Collection[int]) -> _Listed:
+        known, version = self._listed.get(path, _Listed()), stamp(path)
+        if version != known.version:
             file = read(path)
-            process = file and processes.describe(file.pid)
-            return current, file if file and process and file.belongs_to(process) else None
-        if file and file.parked_job_id and not processes.birth(file.pid):
-            return version, None
-        return version, file
+            if file and (process := processes.describe(file.pid)) and file.belongs_to(process):
+                return _Listed(version, file, process.birth)
+        elif (
+            not known.file
+            or known.file.pid in alive
+            or processes.birth(known.file.pid) == known.birth
+        ):
+            return known
+        return _Listed(version)

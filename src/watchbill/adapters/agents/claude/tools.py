@@ -18,7 +18,9 @@ _FAILURES = {
 def request(tool: str, fields: Any) -> Need:
     match tool:
         case "Bash":
-            return requests.command(text_in(fields, "command"))
+            unboxed = _is_set(fields, "dangerouslyDisableSandbox")
+            verb = "Run outside the sandbox" if unboxed else "Run"
+            return requests.command(text_in(fields, "command"), verb)
         case "AskUserQuestion":
             return requests.questions(list_in(fields, "questions"))
         case "ExitPlanMode":
@@ -27,9 +29,14 @@ def request(tool: str, fields: Any) -> Need:
             path = text_in(fields, "file_path")
             lines = [f"-{line}" for line in text_in(fields, "old_string").splitlines()]
             lines += [f"+{line}" for line in text_in(fields, "new_string", "content").splitlines()]
-            name, detail = os.path.basename(path), "\n".join([f"@@ {path} @@", *lines])
+            scope = " every occurrence" if _is_set(fields, "replace_all") else ""
+            name, detail = os.path.basename(path), "\n".join([f"@@ {path} @@{scope}", *lines])
             return reading.need(Reason.PERMISSION, f"{tool} {name}", detail, "diff")
     return requests.tool_call(tool, fields)
+
+
+def _is_set(fields: Any, flag: str) -> bool:
+    return isinstance(fields, dict) and bool(fields.get(flag))
 
 
 def failure(error: str, message: str) -> Need:
