@@ -8,6 +8,7 @@ import pytest
 
 from rig import link, talk
 from rig.sandbox import Sandbox
+from rig.scenarios.codex import switch_mode
 from rig.scenarios.common import allow
 from rig.scenarios.run import Run
 from rig.waiting import until
@@ -97,7 +98,7 @@ def test_questions_and_plans(route):
     run = route
     talk.ready(run, *(("--permission-mode", "plan") if run.agent == "claude" else ()))
     if run.agent == "codex":
-        run.pane.press_until_gone("BTab", "GPT-5.5 default")
+        switch_mode(run, "default", "medium")
     run.say("cue:ask")
     question = talk.entry(run, "question", "2. SQLite")
     if run.by_key:

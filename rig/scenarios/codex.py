@@ -30,15 +30,21 @@ def background_work(run: Run) -> None:
     run.expect("", "idle", "stopped", "Finished.", gone="background terminal")
 
 
+def switch_mode(run: Run, old: str, new: str) -> None:
+    """The line under the input box names the mode's effort. The key waits for a turn to be over."""
+    run.pane.shows(run.words.ready)
+    run.pane.shows(f"GPT-5.5 {old} ·")
+    run.pane.press_until_gone("BTab", f"GPT-5.5 {old} ·")
+    run.pane.shows(f"GPT-5.5 {new} ·")
+
+
 def _in_plan_mode(run: Run) -> None:
     run.start()
-    run.pane.press("BTab")
-    run.pane.shows("Plan mode (shift+tab")
+    switch_mode(run, "default", "medium")
 
 
 def _leave_plan_mode(run: Run) -> None:
-    run.pane.press("BTab")
-    run.pane.hides("Plan mode (shift+tab")
+    switch_mode(run, "medium", "default")
 
 
 def question(run: Run) -> None:

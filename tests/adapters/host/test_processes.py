@@ -1,5 +1,6 @@
 import os
 import subprocess
+import time
 
 import pytest
 
@@ -21,6 +22,12 @@ def test_a_running_child_is_described(box, child):
     assert child.pid in processes.child_finder()(os.getpid())
     lineage = processes.lineage(child.pid)
     assert [next(lineage), next(lineage)] == [child.pid, os.getpid()]
+
+
+def test_a_start_time_is_good_to_a_clock_tick(box):
+    before = time.time()
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env=box.env) as process:
+        assert before - 0.02 <= processes.describe(process.pid).started <= time.time()
 
 
 def test_a_process_has_ended_before_it_is_reaped(child):

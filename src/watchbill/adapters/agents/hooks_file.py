@@ -82,6 +82,12 @@ class HooksFile:
             del self.settings["hooks"]
 
 
+def without_ours(path: Path, text: str) -> dict[Path, str]:
+    file = HooksFile(path, text)
+    file.uninstall()
+    return {path: file.text()}
+
+
 def _script(handler: Handler) -> str | None:
     ours = _OURS.fullmatch(str(handler.get("command")))
     return ours[1] if ours else None

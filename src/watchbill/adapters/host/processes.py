@@ -4,6 +4,7 @@ import contextlib
 import os
 import socket
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ import psutil
 # Asked about every session every second, /proc is several times cheaper than psutil, and its
 # start times do not move when the clock is set.
 HAS_PROC = sys.platform == "linux"
+_BOOT_CLOCK = 7  # CLOCK_BOOTTIME, which has a name only on Linux.
 _BOOT = Path("/proc/sys/kernel/random/boot_id").read_text()[:8] if HAS_PROC else ""
 
 
@@ -63,7 +65,8 @@ def describe(pid: int) -> Process | None:
         if process.uids().real != os.getuid() or not (born := birth(pid)):
             return None
         folder = _text(process.cwd())
-        return Process(pid, born, process.create_time(), arguments(pid), folder, process.environ())
+        started = _started(born) if HAS_PROC else process.create_time()
+        return Process(pid, born, started, arguments(pid), folder, process.environ())
     except psutil.Error:
         return None
 
@@ -102,6 +105,12 @@ def open_files(pid: int) -> list[str]:
         return [file.path for file in psutil.Process(pid).open_files()]
     except (psutil.Error, OSError):
         return []
+
+
+def _started(born: str) -> float:
+    """psutil counts from a boot time in whole seconds, which makes a start up to 1 s too early."""
+    since_boot = int(born.rpartition("-")[2]) / os.sysconf("SC_CLK_TCK")
+    return time.time() - time.clock_gettime(_BOOT_CLOCK) + since_boot
 
 
 def _children(pid: int) -> list[int]:

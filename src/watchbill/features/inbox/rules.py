@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from watchbill.core.entries import Action, Entry
+from watchbill.core.entries import Action, Entry, moment
 from watchbill.core.errors import Misuse
 from watchbill.core.text import parse_duration
 from watchbill.features.inbox.marks import Kind, Mark, Marks
@@ -33,9 +33,8 @@ class Inbox:
 def arrange(entries: Iterable[Entry], marks: Marks, now: float) -> Inbox:
     ranked, returns = [], []
     for subject, entry in {entry.subject: entry for entry in entries}.items():
-        since = entry.since.timestamp()
         skip = marks.get((Kind.SKIPPED, subject))
-        if skip and skip.at < since:  # It was for an earlier wait.
+        if skip and moment(skip.at) < entry.since:  # It was for an earlier wait.
             skip = None
         hiding = _first_in_force(
             now,
@@ -52,7 +51,8 @@ def arrange(entries: Iterable[Entry], marks: Marks, now: float) -> Inbox:
             counted=entry.counted and (hiding is None or hiding is skip),
             actions=entry.actions + _own_actions(entry),
         )
-        ranked.append((entry.type != "session", skip.at if skip else since, subject, marked))
+        turn = (moment(skip.at), 1) if skip else (entry.since, 0)
+        ranked.append((entry.type != "session", turn, subject, marked))
     ranked.sort(key=lambda row: row[:3])
     return Inbox([row[3] for row in ranked], min(returns, default=None))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from watchbill.adapters.agents.claude.hooks import EVENTS
 from watchbill.adapters.agents.claude.status_file import config_folder
-from watchbill.adapters.agents.hooks_file import HooksFile
+from watchbill.adapters.agents.hooks_file import HooksFile, without_ours
 from watchbill.adapters.agents.interface import Edits, Hooking, ReadFile, Setup, Version
 from watchbill.core import home
 from watchbill.core.feature import Finding
@@ -44,9 +44,7 @@ class ClaudeSetup(Setup):
 
     def remove_hooks(self, folder: Path, read: ReadFile) -> Edits:
         path = folder / "settings.json"
-        file = HooksFile(path, read(path))
-        file.uninstall()
-        return {path: file.text()}
+        return without_ours(path, read(path))
 
     def preflight(self, env: dict[str, str], read: ReadFile) -> Iterable[Finding]:
         path = self.folder(env) / "settings.json"

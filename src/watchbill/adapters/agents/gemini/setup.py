@@ -5,7 +5,7 @@ from pathlib import Path
 
 from watchbill.adapters.agents.gemini.chats import home_folder
 from watchbill.adapters.agents.gemini.hooks import EVENTS
-from watchbill.adapters.agents.hooks_file import HooksFile
+from watchbill.adapters.agents.hooks_file import HooksFile, without_ours
 from watchbill.adapters.agents.interface import Edits, Hooking, ReadFile, Setup, Version
 from watchbill.core.feature import Finding
 
@@ -26,9 +26,7 @@ class GeminiSetup(Setup):
 
     def remove_hooks(self, folder: Path, read: ReadFile) -> Edits:
         path = folder / "settings.json"
-        file = HooksFile(path, read(path))
-        file.uninstall()
-        return {path: file.text()}
+        return without_ours(path, read(path))
 
     def preflight(self, env: dict[str, str], read: ReadFile) -> Iterable[Finding]:
         path = self.folder(env) / "settings.json"
