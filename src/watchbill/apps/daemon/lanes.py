@@ -27,7 +27,7 @@ def _errand(ctx: Context, row: Row) -> Errand:
 class Lane(threading.Thread):
     def __init__(self, ctx: Context, kind: str, target: str) -> None:
         super().__init__(name=f"{kind} {target}", daemon=True)
-        self.wake = threading.Event()
+        self.wake, self.is_over = threading.Event(), False
         # The caller was checked when the row was made.
         self.ctx = dataclasses.replace(ctx, connection=None, known_caller=Caller())
         self._key = kind, target
@@ -45,6 +45,7 @@ class Lane(threading.Thread):
                 # A busy store, or its own writes, must not make it spin.
                 time.sleep(min(pause, SHORTEST_RETRY_SECONDS))
                 self.wake.wait(max(0, pause - SHORTEST_RETRY_SECONDS))
+        self.is_over = True
         spool.announce_change(ctx.paths)  # A row may have come just now.
 
     def step(self, ctx: Context, row: Row) -> float:
@@ -78,7 +79,7 @@ def _jobs() -> list[Job]:
     lanes: dict[tuple[str, str], Lane] = {}
 
     def dispatch(ctx: Context) -> None:
-        for key in [key for key, lane in lanes.items() if not lane.is_alive()]:
+        for key in [key for key, lane in lanes.items() if lane.is_over or not lane.is_alive()]:
             del lanes[key]
         for row in outbox.rows(ctx.db, outbox.OPEN):
             if (key := (row.kind, row.target)) not in lanes:
@@ -99,7 +100,7 @@ def _jobs() -> list[Job]:
 
     return [
         Job("outbox", dispatch, lambda _: 10, after_change=0),
-        Job("unconfirmed", look_again, lambda _: 10, limit=60),
+        Job("unconfirmed", look_again, lambda _: 30, limit=60),
         Job("tidy outbox", tidy, lambda _: 86400),
     ]
 

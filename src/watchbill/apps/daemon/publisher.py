@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import os
 import threading
 import time
@@ -14,8 +15,10 @@ from watchbill.core.context import Context
 from watchbill.core.errors import Refused, explained
 from watchbill.core.settings import Settings
 from watchbill.features.inbox import view
+from watchbill.features.inbox.rules import Inbox
 
 GATHER_SECONDS = 0.02  # Lets the views read first, and a burst of changes be counted once.
+REGATHER_SECONDS = 30
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +41,7 @@ class Publisher(threading.Thread):
             tell_views,
         )
         self._count: int | None = None
+        self._gathered: tuple[Inbox, int, float] | None = None
         self._redrawing = threading.Lock()
 
     def run(self) -> None:
@@ -58,7 +62,7 @@ class Publisher(threading.Thread):
         failing = (state for job, state in states.items() if job.keeps_current and state.problem)
         problem = next((f"{state.name}: {state.problem}" for state in failing), "")
         try:
-            inbox = view.gather(ctx)
+            inbox = self._inbox()
             count = None if problem else inbox.count
             if inbox.changes_at:
                 wait = min(wait, max(0, inbox.changes_at - ctx.clock()))
@@ -76,6 +80,19 @@ class Publisher(threading.Thread):
             self._count = count
             threading.Thread(target=self._redraw_status_bars, daemon=True).start()
         return wait
+
+    def _inbox(self) -> Inbox:
+        """Gathered again only if the store has changed, or enough time has passed."""
+        ctx, now = self._ctx, self._ctx.clock()
+        version = ctx.db.execute("PRAGMA data_version").fetchone()[0]
+        if self._gathered:
+            inbox, of_version, at = self._gathered
+            if version == of_version and at <= now < min(
+                at + REGATHER_SECONDS, inbox.changes_at or math.inf
+            ):
+                return inbox
+        self._gathered = view.gather(ctx), version, now
+        return self._gathered[0]
 
     def _redraw_status_bars(self) -> None:
         """By itself, tmux would show the new count only at its next status interval."""

@@ -37,6 +37,7 @@ class Watcher:
         self.unclaimed: deque[tuple[Signal, Hook]] = deque(maxlen=UNCLAIMED_KEPT)
         self.holding, self._sweeping = threading.Lock(), threading.Lock()
         self._captures, self._visits = Activity(), Visits()
+        self._named: object = None  # What the names were last made from.
         self._sockets: set[str] = set()  # Servers learnt of from sessions.
 
     @contextlib.contextmanager
@@ -49,6 +50,7 @@ class Watcher:
                 for each in changed:
                     table.save(ctx.db, each.session, each.memory)
         except BaseException:
+            self._named = None
             for each in self.followed.values():
                 each.session, each.memory = each.stored or (each.session, Memory())
                 each.stale = True
@@ -126,7 +128,9 @@ class Watcher:
             pane = seen.panes.get(each.session.place) if each.session.place else None
             stirred = pane is None or self._captures.stirred(pane)
             each.poll(pane or each.pane, stirred)
-            if pane and each.observer.reads_screen and (stirred or not each.screen):
+            if pane and not each.observer.reads_screen:
+                self._captures.looked(pane, seen.at)
+            elif pane and (stirred or not each.screen):
                 wanted.append(pane.place)
         return wanted
 
@@ -159,7 +163,16 @@ class Watcher:
                 each.session = rules.visited(
                     each.session, visit, ctx.settings.inbox.seen_seconds, now
                 )
+        self._name()
+        if any(each.unsaved for each in self.followed.values()):
+            with self.saving(ctx):
+                pass
+
+    def _name(self) -> None:
         places = {f.session.id: (f.pane, f.session.folder) for f in self.followed.values()}
+        if places == self._named:
+            return
+        self._named = places
         for each, name in zip(self.followed.values(), names.distinct(places).values(), strict=True):
             address = names.address(each.pane) if each.pane else each.session.address
             # With its server not answering, a session keeps the name that it had.
@@ -168,9 +181,6 @@ class Watcher:
                 each.session.address,
             ):
                 each.session = replace(each.session, name=name, address=address)
-        if any(each.unsaved for each in self.followed.values()):
-            with self.saving(ctx):
-                pass
 
 
 def _follow(found: Found, pane: tmux.Pane | None, now: float) -> Followed:

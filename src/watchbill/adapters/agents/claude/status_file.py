@@ -88,7 +88,14 @@ class Roster:
 
     def sessions(self, configs: Iterable[str], alive: Collection[int]) -> dict[int, bool]:
         paths = [f"{config}/sessions/{name}" for config in configs for name in _names(config)]
-        self._listed = {path: self._look(path, alive) for path in paths}
+        # The file of a session under watch matters here only if it may show a background job.
+        watched = {
+            p: e for p in paths if (e := self._listed.get(p)) and e.file and e.file.pid in alive
+        }
+        others = {path: self._look(path, alive) for path in paths if path not in watched}
+        if any(each.file and each.file.job_id for each in others.values()):
+            watched = {path: self._look(path, alive) for path in watched}
+        self._listed = watched | others
         files = [each.file for each in self._listed.values() if each.file]
         shown_in_a_pane = {file.parked_job_id for file in files if file.parked_job_id}
         return {

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from functools import lru_cache
 from typing import NamedTuple
 
 from watchbill.adapters.agents import reading
@@ -33,6 +34,7 @@ class Title(NamedTuple):
     rest: str
 
     @classmethod
+    @lru_cache(maxsize=512)  # Every pane's title is read every second, and seldom differs.
     def of(cls, text: str) -> "Title":
         rest = _SPINNER.sub(r"\1", _ACTION_REQUIRED.sub(r"\1", text))
         return cls(bool(_ACTION_REQUIRED.search(text)), bool(_SPINNER.search(text)), rest)

@@ -1,5 +1,7 @@
 """A fresh view of one session, for acting on it."""
 
+import os
+
 from watchbill.adapters import agents
 from watchbill.adapters.agents.courier import Courier, Target
 from watchbill.adapters.agents.interface import View
@@ -42,9 +44,10 @@ def reach(ctx: Context, session: Session) -> tuple[Courier, Target]:
 
 
 def tidy(ctx: Context) -> None:
-    waiting = {s.pid for s in table.live(ctx.db) if s.reading.status is Status.WAITING}
     for name, agent in agents.installed().items():
-        agent.courier.tidy(ctx.paths.exchange(name), waiting, ctx.clock())
+        if (exchange := ctx.paths.exchange(name)).is_dir() and os.listdir(exchange):
+            waiting = {s.pid for s in table.live(ctx.db) if s.reading.status is Status.WAITING}
+            agent.courier.tidy(exchange, waiting, ctx.clock())
 
 
 def _ended() -> Refused:
