@@ -212,7 +212,7 @@ def test_words_meant_as_a_message_never_approve(crew):
     ui.press("Escape")
     ui.hides("takes no text")
     ui.press("-l", "jmadd")
-    ui.shows("message api: add")
+    ui.shows("api · message: add")
     crew.inbox_is("tool", "api")
 
 
@@ -225,7 +225,7 @@ def test_a_message_stays_with_its_session_while_the_list_moves(crew):
     ui.shows("Inbox ⚠ 2")
     until(lambda: ui.press("k") or "api · stopped" in ui.screen())
     ui.press("-l", "jmadd a test")  # In one burst: none of the letters may act as a key.
-    ui.shows("answer web: add a test")
+    ui.shows("web · answer: add a test")
     web.do("prompted", "Busy again")
     selected(ui, "api")
     crew.box.tmux("set-buffer", "\nand docs")

@@ -175,7 +175,7 @@ class InboxApp(App[None]):
         assert entry
         if action.text:  # It stays bound to this entry, wherever the list moves meanwhile.
             self._composing = action
-            self._composer.open(f"{action.name} {entry.name}:")
+            self._composer.open(f"{entry.name} · {action.name}:")
             self._foot.say("Enter sends it, Esc drops it.", "dim")
             return
         if action.key != "enter":

@@ -48,7 +48,7 @@ def reject(
     why: Annotated[str, "A reason for the agent, or -.", FROM_STDIN] = "",
 ) -> Decided:
     """Deny a request, or reject a plan."""
-    return _act(ctx, entry, "explain" if why else "reject", why)
+    return _act(ctx, entry, "reject with reason" if why else "reject", why)
 
 
 @operation("answer", group=GROUP, show=_show, user_only=True, failed=_unconfirmed)

@@ -60,7 +60,7 @@ def _answers(need: Need, entry: str) -> tuple[Action, ...]:
 
     if need.reason not in (Reason.PERMISSION, Reason.QUESTION):
         return ()
-    deny = (action("reject", "x", "deny"), action("explain", "X", "deny", "text"))
+    deny = (action("reject", "x", "deny"), action("reject with reason", "X", "deny", "text"))
     if need.reason is Reason.QUESTION:
         reply = (action("answer", "m", "reply", "text"),) if need.questions else ()
         return reply if need.by_message else (*reply, *deny)
