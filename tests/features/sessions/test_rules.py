@@ -105,6 +105,14 @@ def test_a_finished_turn_stays_itself_through_background_work_and_menus(story):
     assert (again.id, again.since) == (entry.id, entry.since)
 
 
+def test_a_turn_recorded_after_its_hook_stays_itself_through_a_flicker_of_work(story):
+    entry = story.hears(done())
+    recorded = replace(done(), at=story.now + 0.05)
+    story.sees(recorded)
+    story.sees(busy())
+    assert story.sees(recorded).id == entry.id
+
+
 def test_a_whole_turn_between_two_looks_is_a_new_entry(story):
     first, second = story.sees(done("t1")), story.sees(done("t2"))
     assert (first.id != second.id, first.since < second.since) == (True, True)

@@ -22,6 +22,7 @@ class Ending(Struct, frozen=True):
     turn: str
     at: float
     seen: bool = False
+    recorded_at: float = 0  # The agent's own record of it can be later than its hook.
 
 
 class Session(Struct, frozen=True, kw_only=True):

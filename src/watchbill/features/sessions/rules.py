@@ -32,6 +32,7 @@ def advance(session: Session, reading: Reading, now: float) -> Session:
             ending = Ending(serial, reading.conversation, reading.turn, at)
         elif reading.turn:
             ending = replace(ending, conversation=reading.conversation, turn=reading.turn)
+        ending = replace(ending, recorded_at=max(ending.recorded_at, reading.at))
         since, worked = ending.at, False
     elif reading.need:
         same_wait = old.status is Status.WAITING and old.need is not None
@@ -87,7 +88,7 @@ def visited(session: Session, visit: Visit, seconds: float, now: float) -> Sessi
 
 
 def _is_another_turn(ending: Ending, reading: Reading, worked: bool) -> bool:
-    if worked and (not reading.at or reading.at > ending.at):
+    if worked and (not reading.at or reading.at > max(ending.at, ending.recorded_at)):
         return True
     if bool(ending.conversation) != bool(reading.conversation):
         return False  # One was read from the screen, so their turn marks cannot be compared.
