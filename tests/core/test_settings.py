@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from watchbill.core import home, settings_file
 from watchbill.core.errors import Refused
-from watchbill.core.settings import Repo
+from watchbill.core.settings.working import Repo
 
 
 @pytest.fixture

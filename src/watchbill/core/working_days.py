@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from watchbill.core.dates import local_day
 from watchbill.core.errors import Refused
 from watchbill.core.hours import LONGEST_DAYS, weekday
-from watchbill.core.settings import Day
+from watchbill.core.settings.watching import Day
 
 
 def date_of(seconds: float) -> date:

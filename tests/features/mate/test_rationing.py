@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from watchbill.adapters.agents.reading import Status
-from watchbill.core.mate_settings import Mate as Limits
+from watchbill.core.settings.working import Mate as Limits
 from watchbill.features.mate import rules
 from watchbill.features.mate.model import Rations
 from watchbill.features.mate.rules import Act, Fate, Seen, Waiting

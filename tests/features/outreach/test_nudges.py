@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from watchbill.core.errors import Refused
-from watchbill.core.settings import Day
+from watchbill.core.settings.watching import Day
 from watchbill.core.working_days import Calendar
 from watchbill.features.ledger import changing
 from watchbill.features.outreach import answering, operations, waiting

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from watchbill.adapters.services.tracker import Transition
 from watchbill.core.entries import moment
-from watchbill.core.settings import Tracker
+from watchbill.core.settings.services import Tracker
 from watchbill.features.chores.tickets import keys, rules
 from watchbill.features.chores.tickets.rules import Stage
 from watchbill.features.ledger import tickets

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from rig.waiting import until
 from watchbill.adapters.agents.reading import Reason
 from watchbill.core.outbox import State
-from watchbill.core.settings import Day, Settings
+from watchbill.core.settings import Settings
+from watchbill.core.settings.watching import Day
 from watchbill.features.watchdog.rules import credit_rules
 from watchbill.features.watchdog.rules.model import Memory, Request, Scene, Stopped
 from watchbill.features.watchdog.rules.reading import Pass

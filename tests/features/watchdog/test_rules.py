@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from watchbill.adapters.agents.reading import Reason, Status
 from watchbill.core.pulse import JobState
-from watchbill.core.settings import Settings, Watchdog
+from watchbill.core.settings import Settings
+from watchbill.core.settings.watching import Watchdog
 from watchbill.features.watchdog.rules import checks, ladder
 from watchbill.features.watchdog.rules.model import (
     Hand,

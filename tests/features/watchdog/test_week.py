@@ -1,5 +1,6 @@
 from rig.week import FAULTS, LOOK_ALIKES, QUIET_DAYS, Week
-from watchbill.core.settings import Settings, Watchdog
+from watchbill.core.settings import Settings
+from watchbill.core.settings.watching import Watchdog
 
 
 def test_a_week_of_twenty_workers():

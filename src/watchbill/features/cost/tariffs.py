@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from watchbill.core.settings import Price
+from watchbill.core.settings.working import Price
 from watchbill.features.cost.tables import Usage
 
 DAY_SECONDS = 86400

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from watchbill.adapters import agents
 from watchbill.adapters.host import daemon, processes, scheduler
-from watchbill.core import settings, user_files
+from watchbill.core import user_files
 from watchbill.core.context import Context
 from watchbill.core.errors import Refused
 from watchbill.core.feature import Finding
+from watchbill.core.settings.working import Repo
 from watchbill.core.text import tilde
 from watchbill.core.working_days import Calendar
 from watchbill.features.install import preflight, service
@@ -47,7 +48,7 @@ def findings(ctx: Context) -> Iterator[Finding]:
     if found := mate.find(roster):
         alone.add(found.worker.agent)
     if ctx.settings.github.auto:
-        alone.add(choosing.agent_for(ctx, "", settings.Repo()))
+        alone.add(choosing.agent_for(ctx, "", Repo()))
     for agent in sorted(by_hand | alone):
         yield from _stalls(agent, ctx.env)
     day = ctx.settings.day

@@ -5,7 +5,7 @@ import unicodedata
 from typing import NamedTuple
 
 from watchbill.core.errors import Misuse
-from watchbill.core.knowledge_settings import Knowledge
+from watchbill.core.settings.records import Knowledge
 from watchbill.core.text import one_line
 
 PERSON = "person"

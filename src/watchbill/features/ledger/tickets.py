@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from watchbill.adapters.services.tracker import Ticket
 from watchbill.core.entries import moment
 from watchbill.core.errors import Misuse, Refused
-from watchbill.core.settings import Tracker
+from watchbill.core.settings.services import Tracker
 from watchbill.core.store import Database
 from watchbill.core.text import one_line
 from watchbill.features.ledger import items, names

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from watchbill.adapters.agents.reading import Status
-from watchbill.core.mate_settings import Mate as Limits
+from watchbill.core.settings.working import Mate as Limits
 from watchbill.core.text import age
 from watchbill.features.mate import model
 from watchbill.features.mate.model import Rations, Sending

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from watchbill.adapters.agents.launcher import Choices
 from watchbill.adapters.agents.reading import Status
 from watchbill.adapters.host import programs, windows
-from watchbill.core import hours, journal, outbox, settings, spool, store
+from watchbill.core import hours, journal, outbox, spool, store
 from watchbill.core.context import Context
 from watchbill.core.errors import Refused
+from watchbill.core.settings.working import Repo
 from watchbill.features.mate import table
 from watchbill.features.mate.model import NAME, Mate
 from watchbill.features.sessions.model import Session
@@ -169,7 +170,7 @@ def await_session(ctx: Context) -> Session:
 
 def _chosen(ctx: Context, before: Worker | None, agent: str, model: str) -> Worker:
     """What is not chosen again stays as it was, on the same agent."""
-    agent = choosing.agent_for(ctx, agent or (before.agent if before else ""), settings.Repo())
+    agent = choosing.agent_for(ctx, agent or (before.agent if before else ""), Repo())
     if before is None or before.agent != agent:
         identity = NAME + secrets.token_hex(4)
         before = Worker(

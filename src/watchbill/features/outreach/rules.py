@@ -5,7 +5,7 @@ from datetime import date
 from enum import Enum, auto
 
 from watchbill.adapters.services.model import Heard
-from watchbill.core.service_settings import Outreach
+from watchbill.core.settings.services import Outreach
 from watchbill.core.working_days import Calendar, date_of
 from watchbill.features.ledger.model import Item
 

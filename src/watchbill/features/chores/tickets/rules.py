@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from enum import StrEnum
 
 from watchbill.adapters.services.tracker import Transition
-from watchbill.core.settings import Tracker
+from watchbill.core.settings.services import Tracker
 from watchbill.features.ledger import tickets
 from watchbill.features.ledger.kinds import MY_PR, UNDER_WAY
 from watchbill.features.ledger.model import Item

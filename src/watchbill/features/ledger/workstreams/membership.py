@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from watchbill.core.context import Context
 from watchbill.core.dates import local_day
-from watchbill.core.settings import Rule
+from watchbill.core.settings.records import Rule
 from watchbill.features.ledger import items, links, names
 from watchbill.features.ledger.kinds import KINDS, OUTREACH, TICKET, WORKSTREAM
 from watchbill.features.ledger.model import Item

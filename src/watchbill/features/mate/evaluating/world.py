@@ -17,8 +17,8 @@ from watchbill.core.dates import local_day
 from watchbill.core.errors import Refused
 from watchbill.core.feature import Feature
 from watchbill.core.paths import Paths
-from watchbill.core.service_settings import Outreach
 from watchbill.core.settings import Settings
+from watchbill.core.settings.services import Outreach
 from watchbill.features.ledger import book, reports, tickets
 from watchbill.features.ledger.book import Book
 from watchbill.features.ledger.model import Item

@@ -11,12 +11,13 @@ from watchbill.adapters import agents
 from watchbill.adapters.agents.launcher import Choices, Hooks, Launch
 from watchbill.adapters.host.git import Git
 from watchbill.adapters.host.programs import Version, version_of
-from watchbill.core import settings, user_files
+from watchbill.core import user_files
 from watchbill.core.caller import WORKER_VARIABLE
 from watchbill.core.context import Context
 from watchbill.core.errors import Refused
 from watchbill.core.files import write_whole
 from watchbill.core.paths import SELF, Paths, self_command
+from watchbill.core.settings.working import Repo
 from watchbill.core.text import digest
 from watchbill.features.guard import pushes
 from watchbill.features.ledger import items
@@ -151,7 +152,7 @@ def _choices(ctx: Context, worker: Worker, held: Assignment | None) -> Choices:
     space = worker.home if worker.standing else held and held.workspace
     own = repos.settings_of(ctx, repos.at(ctx, space.repo)) if space else None
     effort = task_types.load(ctx.paths, held.type).effort if held and not worker.standing else ""
-    return choosing.in_force(ctx, worker.agent, worker.choices, own or settings.Repo(), effort)
+    return choosing.in_force(ctx, worker.agent, worker.choices, own or Repo(), effort)
 
 
 def _git_folders(ctx: Context, space: Workspace, *, may_push: bool) -> list[str]:

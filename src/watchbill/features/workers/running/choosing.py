@@ -5,9 +5,9 @@ import shutil
 from watchbill.adapters import agents
 from watchbill.adapters.agents.launcher import Choices, Launcher
 from watchbill.adapters.host import tmux
-from watchbill.core import settings
 from watchbill.core.context import Context
 from watchbill.core.errors import Misuse, Refused
+from watchbill.core.settings.working import AgentChoices, Repo
 
 
 def launcher(agent: str) -> Launcher:
@@ -27,7 +27,7 @@ def present(env: dict[str, str]) -> list[str]:
     return [name for name in _capable() if shutil.which(name, path=env.get("PATH"))]
 
 
-def agent_for(ctx: Context, given: str, repo: settings.Repo) -> str:
+def agent_for(ctx: Context, given: str, repo: Repo) -> str:
     named = given or repo.agent or ctx.settings.workers.agent
     chosen = (named or next(iter(present(ctx.env)), "")).lower()
     if not chosen:
@@ -37,11 +37,11 @@ def agent_for(ctx: Context, given: str, repo: settings.Repo) -> str:
     return chosen
 
 
-def in_force(ctx: Context, agent: str, given: Choices, repo: settings.Repo, effort: str) -> Choices:
+def in_force(ctx: Context, agent: str, given: Choices, repo: Repo, effort: str) -> Choices:
     """The task's choice, else the repo's, else the agent's in the settings, else the type's."""
-    general = ctx.settings.agents.get(agent, settings.AgentChoices())
+    general = ctx.settings.agents.get(agent, AgentChoices())
     if (repo.agent or ctx.settings.workers.agent or agent) != agent:  # Another agent's model.
-        repo = settings.Repo()
+        repo = Repo()
     return Choices(
         model=given.model or repo.model or general.model,
         effort=(given.effort or repo.effort or general.effort or effort).strip().lower(),

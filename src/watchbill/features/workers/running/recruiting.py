@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from watchbill.adapters.agents.launcher import Choices
 from watchbill.adapters.agents.reading import Status
 from watchbill.adapters.host.git import Git, Repo
-from watchbill.core import settings
 from watchbill.core.context import Context
 from watchbill.core.errors import Misuse, Refused
+from watchbill.core.settings.working import Repo as RepoSettings
 from watchbill.features.ledger import names
 from watchbill.features.sessions import operations as sessions
 from watchbill.features.sessions.model import Session, Source
@@ -72,7 +72,7 @@ def worker_for(ctx: Context, session: Session, *, own: bool) -> Worker:
 
 
 def _dedicated(ctx: Context, wish: Wish, repo: Repo, earlier: Worker | None) -> Worker:
-    own = repos.settings_of(ctx, repo) or settings.Repo()
+    own = repos.settings_of(ctx, repo) or RepoSettings()
     agent = choosing.agent_for(ctx, wish.agent or (earlier.agent if earlier else ""), own)
     choosing.launcher(agent).check(wish.choices)
     server = choosing.server(ctx)

@@ -11,11 +11,12 @@ from msgspec.structs import replace
 from watchbill.adapters.agents.reading import Status
 from watchbill.adapters.host.git import Git
 from watchbill.adapters.host.programs import version_of
-from watchbill.core import settings, store
+from watchbill.core import store
 from watchbill.core.context import Context
 from watchbill.core.errors import Refused
 from watchbill.core.operations import operation
 from watchbill.core.output import Output, Table
+from watchbill.core.settings.working import Repo
 from watchbill.core.text import digest
 from watchbill.features.ledger import names
 from watchbill.features.ledger.views import GROUP
@@ -50,7 +51,7 @@ def placed(ctx: Context, name: str) -> Placed:
     repo = Git(folder, ctx.env).repo()
     names.require_in_mask(repo.name if repo else "", ctx.settings.scope.repos)
     own = repo and repos.settings_of(ctx, repo)
-    agent = choosing.agent_for(ctx, wanted.agent, own or settings.Repo())
+    agent = choosing.agent_for(ctx, wanted.agent, own or Repo())
     return Placed(folder, repo.root if repo else folder, agent)
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from watchbill.adapters.host.git import Git
-from watchbill.core import settings, store
+from watchbill.core import store
 from watchbill.core.caller import WORKER_VARIABLE
 from watchbill.core.context import Context
 from watchbill.core.errors import Refused
+from watchbill.core.settings.working import Repo
 from watchbill.features.ledger import book, items
 from watchbill.features.ledger.model import Item
 from watchbill.features.workers import locks, table
@@ -88,7 +89,7 @@ def _furnish(
         table.amend(ctx.db, item.id, workspace=space)
         return space
 
-    wanted = repos.settings_of(ctx, repos.at(ctx, space.repo)) or settings.Repo()
+    wanted = repos.settings_of(ctx, repos.at(ctx, space.repo)) or Repo()
     space = noted(space, furnishing.copy(space, wanted.copy))
     if wanted.setup:
         minutes = ctx.settings.workers.setup_minutes

@@ -3,10 +3,10 @@
 import os
 
 from watchbill.adapters.host.git import Git, Repo
-from watchbill.core import settings
 from watchbill.core.context import Context
 from watchbill.core.errors import Refused
 from watchbill.core.home import absolute
+from watchbill.core.settings.working import Repo as RepoSettings
 
 
 def expanded(ctx: Context, path: str) -> str:
@@ -22,7 +22,7 @@ def at(ctx: Context, folder: str) -> Repo:
     )
 
 
-def settings_of(ctx: Context, repo: Repo) -> settings.Repo | None:
+def settings_of(ctx: Context, repo: Repo) -> RepoSettings | None:
     """A table is named by the repo's path, or by its owner and name."""
     for key, found in ctx.settings.repos.items():
         is_path = key.startswith(("/", "~"))
@@ -32,7 +32,7 @@ def settings_of(ctx: Context, repo: Repo) -> settings.Repo | None:
 
 
 def default_branch(ctx: Context, repo: Repo) -> str:
-    chosen = (settings_of(ctx, repo) or settings.Repo()).default_branch
+    chosen = (settings_of(ctx, repo) or RepoSettings()).default_branch
     if name := chosen or Git(repo.root, ctx.env).default_branch(repo):
         return name
     raise Refused(

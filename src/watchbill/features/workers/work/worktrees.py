@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from watchbill.adapters.host.git import Git, Repo
-from watchbill.core import home, settings
+from watchbill.core import home
 from watchbill.core.context import Context
 from watchbill.core.errors import Refused
+from watchbill.core.settings.working import Workers as WorkersSettings
 from watchbill.core.text import digest, one_line
 from watchbill.features.ledger.model import Item
 from watchbill.features.workers import locks
@@ -104,7 +105,7 @@ def borrowed(ctx: Context, folder: str) -> Workspace | None:
     )
 
 
-def free_port(limits: settings.Workers, taken: Iterable[int]) -> int:
+def free_port(limits: WorkersSettings, taken: Iterable[int]) -> int:
     used = set(taken)
     for port in range(limits.first_port, 65536 - limits.ports, limits.ports):
         if all(abs(port - other) >= limits.ports for other in used):
