@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from watchbill.apps import assembly
-from watchbill.core import journal, store
+from watchbill.core import journal, journal_writer, store
 from watchbill.core.caller import Caller
 from watchbill.core.feature import Feature
 
@@ -23,7 +23,7 @@ def a_feature(ctx):
 
 
 def write(ctx, *subjects, **fields):
-    with journal.writing(ctx) as writer:
+    with journal_writer.writing(ctx) as writer:
         for subject in subjects:
             writer.record("k", subject, **fields)
 
@@ -65,7 +65,7 @@ def test_the_clock_only_goes_forward_whatever_the_time_does(ctx):
         write(ctx, subject)
     clocks = column(ctx.db, "clock")
     assert clocks == sorted(set(clocks))
-    assert clocks[-1] >> journal.COUNTER_BITS == int(ctx.clock.now * 1000)
+    assert clocks[-1] >> journal_writer.COUNTER_BITS == int(ctx.clock.now * 1000)
 
 
 def test_each_field_goes_in_the_body_of_its_class_and_an_unlisted_one_stays_local(ctx):

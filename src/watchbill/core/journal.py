@@ -5,12 +5,7 @@ and no I/O but the store, serves live writes and replay alike. It is stored as a
 body for each privacy class, so that a body can be withheld or blanked without leaving a gap.
 """
 
-import contextlib
-import os
-import secrets
-import time
 from collections.abc import Callable, Collection, Iterator, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
@@ -24,9 +19,6 @@ if TYPE_CHECKING:
     from watchbill.core.context import Context
 
 FORMAT = 1  # Of the envelope and its bodies.
-RULES = 1  # Of the checks that a change passed when it was made.
-COUNTER_BITS = 16  # A clock is milliseconds, then a counter for when they stand still or go back.
-AHEAD_SECONDS = 600  # Another machine's clock that is further ahead does not pull this one along.
 
 MIGRATIONS = [
     """
@@ -67,7 +59,6 @@ COLUMNS = (
 )
 IN_ORDER = "ORDER BY clock, replica, sequence"  # The one order that all replicas share.
 _SELECT = f"SELECT {COLUMNS} FROM journal WHERE format <= {FORMAT} AND NOT void"
-_NAMING_SUBJECTS = ("other", "item", "parent")
 _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
@@ -90,84 +81,6 @@ class Damaged(Refused):
             f"The change {change_id} in the journal is damaged.",
             remedy="Stop the daemon, and put a backup in the database's place.",
         )
-
-
-class Writer:
-    """Makes the changes of one transaction. Each takes effect at once, so the next one sees it."""
-
-    def __init__(self, ctx: "Context") -> None:
-        self.db, self.now = ctx.db, ctx.clock()
-        self._command, self._appliers = ctx.command, appliers(ctx)
-        self._stamp_file = Path(f"{ctx.paths.database}-stamp")
-        stored = self.db.execute("SELECT id, file, sequence, clock FROM replica").fetchone()
-        replica, stamp, sequence, clock = stored or ("", "", 0, 0)
-        self._is_new = stamp != _stamp(self._stamp_file)
-        if self._is_new:
-            replica, sequence = secrets.token_hex(8), 0
-        self._replica: str = replica
-        self._clock: int = clock
-        self._first, self._place = sequence + 1, 0
-        self._made: list[tuple[int, tuple[Any, ...]]] = []
-        self.catch_up()
-
-    def catch_up(self) -> None:
-        """What is made from now on comes after all that the journal holds."""
-        latest = "SELECT coalesce(max(clock), 0) FROM journal"
-        plausible = int((self.now + AHEAD_SECONDS) * 1000) << COUNTER_BITS
-        both = f"SELECT ({latest} WHERE clock <= ?), ({latest})"
-        pulled, self._horizon = self.db.execute(both, [plausible]).fetchone()
-        self._clock = max(self._clock, pulled)
-
-    def record(self, operation: str, subject: str, at: float | None = None, **fields: Any) -> None:
-        self._clock = max(self._clock + 1, int(self.now * 1000) << COUNTER_BITS)
-        if self._horizon >= self._clock:  # It must still come after what it builds on.
-            query = "SELECT coalesce(max(clock), 0) FROM journal WHERE subject IN (?, ?, ?, ?)"
-            named = subject, *map(fields.get, _NAMING_SUBJECTS)
-            self._place = max(self._place, self.db.execute(query, named).fetchone()[0])
-        self._place = max(self._place + 1, self._clock)
-        name = f"{self._replica}:{self._first + len(self._made)}"
-        happened = self.now if at is None else at
-        row = name, self._command, operation, subject, self.now, happened, *_bodies(fields)
-        self._appliers[operation](self.db, change_of(row))  # Exactly as a replay will read it.
-        self._made.append((self._place, row[2:]))
-
-    def replica(self) -> str:
-        """This database's id, which no copy of it has."""
-        if self._is_new:
-            self._keep(self._first - 1)
-        return self._replica
-
-    def close(self) -> None:
-        if not self._made:
-            return
-        last = self._first + len(self._made) - 1
-        shared = self._first, last, self._command, FORMAT, RULES
-        self.db.executemany(
-            f"INSERT INTO journal VALUES (NULL{', ?' * 15}, 0, 0, NULL)",
-            (
-                (self._replica, sequence, clock, *shared, *rest)
-                for sequence, (clock, rest) in enumerate(self._made, self._first)
-            ),
-        )
-        self._keep(last)
-
-    def _keep(self, sequence: int) -> None:
-        self.db.execute("DELETE FROM replica")
-        state = self._replica, _stamp_anew(self._stamp_file), sequence, self._clock
-        self.db.execute("INSERT INTO replica VALUES (?, ?, ?, ?)", state)
-
-
-@contextlib.contextmanager
-def writing(ctx: "Context") -> Iterator[Writer]:
-    """One transaction, which is on the disk before it is acknowledged."""
-    ctx.db.execute("PRAGMA synchronous = FULL")
-    try:
-        with store.transaction(ctx.db):
-            writer = Writer(ctx)
-            yield writer
-            writer.close()
-    finally:
-        ctx.db.execute("PRAGMA synchronous = NORMAL")
 
 
 def appliers(ctx: "Context") -> dict[str, Apply]:
@@ -197,7 +110,7 @@ def replay(
 
 def rewrite(db: Database, change: Change, fields: dict[str, Any] | None) -> None:
     """Only for erasing. None leaves a placeholder, which has no effect and leaves no gap."""
-    bodies = [b""] * len(Class) if fields is None else _bodies(fields)
+    bodies = [b""] * len(Class) if fields is None else bodies_of(fields)
     replica, _, sequence = change.id.partition(":")
     db.execute(
         "UPDATE journal SET subject = ?, private = ?, sealed = ?, local = ?"
@@ -274,28 +187,8 @@ def change_of(row: tuple[Any, ...]) -> Change:
     return Change._make((*row[:6], fields))
 
 
-def _bodies(fields: dict[str, Any]) -> list[bytes | None]:
+def bodies_of(fields: dict[str, Any]) -> list[bytes | None]:
     bodies: list[dict[str, Any]] = [{} for _ in Class]
     for name, value in fields.items():
         bodies[FIELDS.get(name, Class.LOCAL)][name] = value
     return [msgspec.json.encode(body) if body else None for body in bodies]
-
-
-def _stamp(path: Path) -> str | None:
-    """What ties a database to its place and its latest write. No copy can keep a file's ctime.
-
-    A copy must not count on under the same id, and one put back in place has the same path and
-    inode. A write that dies before its commit also costs a new id, which does no harm.
-    """
-    try:
-        found = path.stat()
-    except FileNotFoundError:
-        return None
-    return f"{found.st_ino} {found.st_mtime_ns} {found.st_ctime_ns}"
-
-
-def _stamp_anew(path: Path) -> str | None:
-    path.touch(0o600)
-    now = time.time_ns()  # Finer than the time that the system would give it.
-    os.utime(path, ns=(now, now))
-    return _stamp(path)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
-from watchbill.core import journal
+from watchbill.core import journal, journal_writer
 from watchbill.core.entries import Action
 from watchbill.core.journal import COLUMNS, FORMAT, IN_ORDER, Change
 from watchbill.core.store import Database
@@ -79,7 +79,9 @@ class Merger(ABC):
         return None
 
     @contextlib.contextmanager
-    def following(self, ctx: "Context", writer: journal.Writer, ids: set[str]) -> Iterator[None]:
+    def following(
+        self, ctx: "Context", writer: journal_writer.Writer, ids: set[str]
+    ) -> Iterator[None]:
         """Around a merge of these subjects, to act on what it changed."""
         yield
 

@@ -113,6 +113,17 @@ def transaction(db: Database) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def durable(db: Database) -> Iterator[None]:
+    """A transaction that outlasts a loss of power."""
+    db.execute("PRAGMA synchronous = FULL")
+    try:
+        with transaction(db):
+            yield
+    finally:
+        db.execute("PRAGMA synchronous = NORMAL")
+
+
+@contextlib.contextmanager
 def snapshot(db: Database) -> Iterator[None]:
     """For several reads that must see one state. It holds up no writer."""
     db.execute("BEGIN")

@@ -5,7 +5,7 @@ import pytest
 
 from rig.machines import Machine, carry, scribble
 from watchbill.apps import assembly
-from watchbill.core import journal
+from watchbill.core import journal, journal_writer
 from watchbill.core.replication import Merger
 from watchbill.features.sync import conflicts, table
 
@@ -84,6 +84,6 @@ def test_a_clock_far_ahead_is_flagged_and_pulls_no_other_along(fleet, laptop):
 
     query = "SELECT clock FROM journal WHERE subject = ?"
     (clock,) = laptop.ctx.db.execute(query, [other]).fetchone()
-    assert (clock >> journal.COUNTER_BITS) / 1000 <= fleet.now
+    assert (clock >> journal_writer.COUNTER_BITS) / 1000 <= fleet.now
     assert hasty("item show", task).state == "dropped"
     assert "The clock of hasty is 23h ahead" in laptop.entries("alert")[0].title

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rig import machines
 from watchbill.adapters import sealing
-from watchbill.core import journal
+from watchbill.core import journal_writer
 from watchbill.core.privacy import FIELDS, Class
 from watchbill.core.replication import Row
 from watchbill.features.ledger import book, tables
@@ -34,7 +34,7 @@ def test_git_holds_no_plain_text_and_nothing_local_even_encrypted():
         laptop("kg add", "person/localperson", "role", "localrole")
         laptop("sync now")
         local = {name: f"local{name}" for name, kind in FIELDS.items() if kind is Class.LOCAL}
-        with journal.writing(laptop.ctx) as writer:
+        with journal_writer.writing(laptop.ctx) as writer:
             writer.record(tables.NOTE, task, about="said", unlisted="localunlisted", **local)
         laptop("sync now")
 
@@ -69,7 +69,7 @@ def test_what_is_local_stays_after_a_merge_has_remade_its_item(fleet, laptop, de
 def test_the_gate_holds_a_secret_back_and_the_rest_flows(fleet, laptop, desktop):
     task = laptop("task add", "Refund 4111 1111 1111 1111 today").id
     token = "ghp_" + "MadeUp0" * 6
-    with journal.writing(laptop.ctx) as writer:  # Past the ledger's own scrubbing.
+    with journal_writer.writing(laptop.ctx) as writer:  # Past the ledger's own scrubbing.
         writer.record(tables.EDIT, task, ask=f"Use\n{token}.")
     fleet.sync()
 

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from watchbill.core import journal
+from watchbill.core import journal_writer
 from watchbill.core.context import Context
 from watchbill.core.entries import moment
 from watchbill.core.errors import Misuse, Refused
@@ -30,7 +30,7 @@ _STRENGTH = list(Authority)
 
 
 class Base:
-    def __init__(self, ctx: Context, writer: journal.Writer) -> None:
+    def __init__(self, ctx: Context, writer: journal_writer.Writer) -> None:
         self.db, self.now, self.writer = ctx.db, writer.now, writer
         self.schema, self.blocks = schema.Schema(ctx.settings.knowledge), Blocks(ctx)
 
@@ -196,5 +196,5 @@ def _name_for(is_personal: bool, *what: object) -> str:
 
 @contextlib.contextmanager
 def writing(ctx: Context) -> Iterator[Base]:
-    with journal.writing(ctx) as writer:
+    with journal_writer.writing(ctx) as writer:
         yield Base(ctx, writer)

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from watchbill.core import journal
+from watchbill.core import journal_writer
 from watchbill.core.context import Context
 from watchbill.core.entries import Action
 from watchbill.core.journal import Change
@@ -52,7 +52,9 @@ class OfKnowledge(Merger):
         tables.remove(db, {body["id"] for body in bodies if body}, stated)
 
     @contextlib.contextmanager
-    def following(self, ctx: Context, writer: journal.Writer, ids: set[str]) -> Iterator[None]:
+    def following(
+        self, ctx: Context, writer: journal_writer.Writer, ids: set[str]
+    ) -> Iterator[None]:
         """What others go on saying of an entity that was forgotten here is forgotten too."""
         yield
         if found := facts.where(ctx.db, f"id {facts.AMONG} AND {_OF_NOTHING}", facts.listed(ids)):

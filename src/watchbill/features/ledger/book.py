@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from watchbill.core import journal
+from watchbill.core import journal_writer
 from watchbill.core.caller import WATCHBILL, Caller
 from watchbill.core.context import Context
 from watchbill.core.entries import moment
@@ -20,7 +20,7 @@ CLOCK_SLACK_SECONDS = 60
 
 
 class Book:
-    def __init__(self, ctx: Context, writer: journal.Writer) -> None:
+    def __init__(self, ctx: Context, writer: journal_writer.Writer) -> None:
         self.ctx, self.db, self.now, self.writer = ctx, ctx.db, writer.now, writer
         self._extensions = ctx.extensions(Extension)
         self.warnings: list[str] = []
@@ -203,5 +203,5 @@ def _actor(caller: Caller) -> str:
 @contextlib.contextmanager
 def writing(ctx: Context) -> Iterator[Book]:
     ctx.caller  # noqa: B018 (it may take a while, so before the store is locked)
-    with journal.writing(ctx) as writer:
+    with journal_writer.writing(ctx) as writer:
         yield Book(ctx, writer)

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from watchbill.core import journal, replication
+from watchbill.core import journal_writer, replication
 from watchbill.core.context import Context
 from watchbill.core.entries import Action, Arguments
 from watchbill.core.errors import Refused
@@ -69,7 +69,9 @@ class OfLedger(Merger):
         return None
 
     @contextlib.contextmanager
-    def following(self, ctx: Context, writer: journal.Writer, ids: set[str]) -> Iterator[None]:
+    def following(
+        self, ctx: Context, writer: journal_writer.Writer, ids: set[str]
+    ) -> Iterator[None]:
         before = {it.id: it for it in items.among(ctx.db, ids)}
         yield
         ledger, extensions = Book(ctx, writer), ctx.extensions(Extension)

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from watchbill.core import journal, outbox, replication
+from watchbill.core import journal_writer, outbox, replication
 from watchbill.core.context import Context
 from watchbill.core.journal import Change
 from watchbill.core.replication import FINE, NEEDLESS, Merger, Verdict
@@ -42,7 +42,9 @@ class OfProposals(Merger):
         return change.fields.get("state")
 
     @contextlib.contextmanager
-    def following(self, ctx: Context, writer: journal.Writer, ids: set[str]) -> Iterator[None]:
+    def following(
+        self, ctx: Context, writer: journal_writer.Writer, ids: set[str]
+    ) -> Iterator[None]:
         """An approval that is overtaken is called off. If it is too late, that is recorded."""
         approved = [it for it in table.in_states(ctx.db, (State.APPROVED,)) if it.id in ids]
         yield

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated, NamedTuple
 
-from watchbill.core import journal, replication
+from watchbill.core import journal, journal_writer, replication
 from watchbill.core.context import Context
 from watchbill.core.entries import Action, Entry, entry_id, moment
 from watchbill.core.errors import Refused
@@ -72,7 +72,7 @@ def _worded(it: Conflict) -> str:
 @operation("sync settle", group=None, current=False, user_only=True)
 def settle(ctx: Context, changes: Annotated[str, "Their ids, with spaces between."]) -> str:
     """Leave changes that are in conflict without effect, on every machine."""
-    with journal.writing(ctx) as writer:
+    with journal_writer.writing(ctx) as writer:
         still_open = {it.change.id for each in by_subject(ctx).values() for it in each}
         if not (found := sorted(still_open.intersection(changes.split()))):
             raise Refused("That is no open conflict.", remedy="`watchbill inbox` lists them.")

@@ -15,6 +15,7 @@ from watchbill.core.errors import Misuse, Refused
 from watchbill.core.files import locked
 from watchbill.core.home import absolute
 from watchbill.core.operations import as_message
+from watchbill.core.store import durable
 from watchbill.core.text import one_line, without_controls
 from watchbill.features.sync import keys, leasing, table
 from watchbill.features.sync.model import (
@@ -206,7 +207,7 @@ def _enrol(
     roster.machines[own.id] = Machine(called, own.key.signer, own.key.recipient)
     store.write(keys.signed(roster, earlier, member))
     keys.keep_own(ctx, own)
-    with journal.writing(ctx):
+    with durable(ctx.db):
         table.clear(ctx.db)
         state = State(joined_at=ctx.clock(), merged=journal.end(ctx.db))
         state.lease = Claim(1, own.id) if is_first else Claim()

@@ -5,7 +5,7 @@ import dataclasses
 import hashlib
 from typing import NamedTuple
 
-from watchbill.core import journal, replication, store
+from watchbill.core import journal, journal_writer, replication, store
 from watchbill.core.caller import WATCHBILL
 from watchbill.core.context import Context
 from watchbill.core.replication import Merger, Row
@@ -16,7 +16,7 @@ from watchbill.features.sync.model import State
 _VERDICTS = "SELECT replica, sequence, void, conflict FROM journal WHERE void OR conflict NOT NULL"
 
 
-def merge(ctx: Context, writer: journal.Writer, state: State, rows: list[Row]) -> int:
+def merge(ctx: Context, writer: journal_writer.Writer, state: State, rows: list[Row]) -> int:
     """Returns how many were new."""
     db, release = ctx.db, (journal.FORMAT, tuple(sorted(journal.appliers(ctx))))
     count = replication.admit(db, rows)
@@ -29,7 +29,7 @@ def merge(ctx: Context, writer: journal.Writer, state: State, rows: list[Row]) -
     return count
 
 
-def settle(ctx: Context, writer: journal.Writer, start: int) -> None:
+def settle(ctx: Context, writer: journal_writer.Writer, start: int) -> None:
     acting = dataclasses.replace(ctx, known_caller=WATCHBILL, connection=ctx.db)
     mergers, subjects = ctx.extensions(Merger), replication.changed_since(ctx.db, start)
     with contextlib.ExitStack() as following:

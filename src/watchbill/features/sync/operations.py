@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Struct
 
 from watchbill.adapters import stores
-from watchbill.core import journal, settings_file
+from watchbill.core import journal_writer, settings_file
 from watchbill.core.context import Context
 from watchbill.core.errors import Misuse, Refused
 from watchbill.core.operations import operation
@@ -135,7 +135,7 @@ def repair(ctx: Context) -> Synced:
     with running.opened(ctx) as store:
         note = _fill(ctx, store)
         if not merging.fingerprint(ctx).agrees:
-            with journal.writing(ctx) as writer:
+            with journal_writer.writing(ctx) as writer:
                 merging.settle(ctx, writer, 0)
         return synced(ctx, running.through(ctx, store), note)
 

@@ -44,7 +44,7 @@ def pack(ctx: Context, state: State, roster: Roster, author: Key) -> int:
     state.sequences |= {row.replica: row.sequence for row in rows}
     for name, number in news.items():
         state.logs[name].told = number
-    with journal.writing(ctx):  # On the disk before it is sent, or its name could be used twice.
+    with store.durable(ctx.db):  # On the disk before it is sent, or its name could be used twice.
         table.keep(ctx.db, files, sent=False)
         table.hold(ctx.db, held, now)
         table.put_state(ctx.db, state)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from watchbill.adapters import stores
 from watchbill.adapters.host import tokens
 from watchbill.adapters.stores.interface import Store
-from watchbill.core import journal
+from watchbill.core import journal, journal_writer
 from watchbill.core.context import Context
 from watchbill.core.errors import EXPECTED, Misuse, Refused, explained
 from watchbill.core.files import locked
@@ -110,7 +110,7 @@ def _through(ctx: Context, store: Store) -> Round:
     state.synced_at, state.failure = now, ""
     files = {file_of(*it[:2]): it.data for it in found.arrivals if it.segment}
     rows = found.rows()
-    with journal.writing(ctx) as writer:
+    with journal_writer.writing(ctx) as writer:
         if state.log != (log := f"{own.id}.{writer.replica()}"):
             state.log, state.log_began = log, now
             for each_log in state.logs.values():
@@ -160,6 +160,6 @@ def _note(state: State, it: Arrival, now: float) -> None:
     if it.segment:
         # It was written since the last look, whatever its writer's clock says.
         log.at, log.lease = min(max(it.segment.at, state.synced_at), now), it.segment.lease
-        log.ahead = lead if (lead := it.segment.at - now) > journal.AHEAD_SECONDS else 0
+        log.ahead = lead if (lead := it.segment.at - now) > journal_writer.AHEAD_SECONDS else 0
         if machine_of(it.log) in state.machines:
             state.lease = max(state.lease, log.lease)
