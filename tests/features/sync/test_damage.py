@@ -7,10 +7,11 @@ import pytest
 
 from rig.machines import Machine
 from watchbill.adapters import sealing
+from watchbill.adapters.stores.folder import Folder
 from watchbill.core import journal, lease
 from watchbill.core.errors import Refused
 from watchbill.features.ledger import book, tables
-from watchbill.features.sync import keys, packing, reading, table
+from watchbill.features.sync import keys, leftovers, packing, reading, table
 from watchbill.features.sync.model import Claim, Segment, file_of
 
 
@@ -204,3 +205,24 @@ def test_finished_folders_are_not_listed_again(laptop, desktop, monkeypatch):
     assert reading.finished(table.state(desktop.ctx.db)) == {first_folder}
     written(laptop, "Two")
     assert desktop("sync now").received == 1
+
+
+def test_changes_whose_upload_failed_are_unsent_and_hold_up_a_purge(laptop, monkeypatch):
+    def is_needed():
+        return any(each.needs_data for each in leftovers.traces(laptop.ctx))
+
+    def refuse(*arguments):
+        raise OSError("The share is full.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Folder, "write", refuse)
+        for title in ("One", "Two"):
+            laptop("task add", title)
+            with pytest.raises(OSError, match="full"):
+                laptop("sync now")
+    laptop("task add", "Three")
+    made = journal.end(laptop.ctx.db)
+    assert (laptop("sync status").unsent, is_needed()) == (made, True)
+
+    assert laptop("sync now").sent == made
+    assert (laptop("sync status").unsent, is_needed()) == (0, False)

@@ -92,6 +92,7 @@ class State(Struct):
     merged: int = 0
     packed: int = 0
     sequences: dict[str, int] = {}  # How far each replica of this machine is in segments.
+    underway: int = 0  # Changes in segments that the store has yet to get.
     resend: bool = False  # The store may lack other machines' changes too.
     release: tuple[int, tuple[str, ...]] = (0, ())  # The format and operations at the last merge.
     given_up: set[str] = set()

@@ -6,30 +6,22 @@ import msgspec
 
 from watchbill.adapters import sealing
 from watchbill.adapters.sealing import Key
-from watchbill.core import journal, replication, store
+from watchbill.core import journal, store
 from watchbill.core.context import Context
 from watchbill.core.replication import Row
-from watchbill.core.store import Database
-from watchbill.features.sync import gate, leasing, table
+from watchbill.features.sync import backlog, gate, leasing, table
 from watchbill.features.sync.model import FORMAT, Log, Roster, Segment, State, file_of
 
 SEGMENT_BYTES, ENVELOPE_BYTES = 1 << 20, 150
 
 
-def waiting(db: Database, state: State) -> list[Row]:
-    if state.resend:
-        return replication.rows(db)
-    fresh = replication.rows(db, state.packed, made_here=True)
-    return [row for row in fresh if row.sequence > state.sequences.get(row.replica, 0)]
-
-
-def pack(ctx: Context, state: State, roster: Roster, author: Key) -> int:
-    """Returns how many changes. With none, a segment is still written if the lease needs one."""
+def pack(ctx: Context, state: State, roster: Roster, author: Key) -> None:
+    """With no change, a segment is still written if the lease needs one."""
     with store.snapshot(ctx.db):
-        rows, end = waiting(ctx.db, state), journal.end(ctx.db)
+        rows, end = backlog.unpacked(ctx.db, state), journal.end(ctx.db)
     state.packed, now = end, ctx.clock()
     if not (rows or leasing.must_speak(state, now)):
-        return 0
+        return
     cleared, files = list(map(gate.passed, rows)), {}
     held = {f"{it.replica}:{it.sequence}": it.subject for it in set(cleared).difference(rows)}
     own, readers = state.logs.setdefault(state.log, Log()), [Key(roster.keys[-1]).recipient]
@@ -41,6 +33,7 @@ def pack(ctx: Context, state: State, roster: Roster, author: Key) -> int:
         name = file_of(state.log, own.number)
         files[name] = sealing.seal(name, plain, author, readers)
     own.at, own.lease, state.resend = now, state.lease, False
+    state.underway += len(rows)
     state.sequences |= {row.replica: row.sequence for row in rows}
     for name, number in news.items():
         state.logs[name].told = number
@@ -48,7 +41,6 @@ def pack(ctx: Context, state: State, roster: Roster, author: Key) -> int:
         table.keep(ctx.db, files, sent=False)
         table.hold(ctx.db, held, now)
         table.put_state(ctx.db, state)
-    return len(rows)
 
 
 def _parts(rows: list[Row]) -> Iterator[list[Row]]:

@@ -121,10 +121,11 @@ def _through(ctx: Context, store: Store) -> Round:
         table.put_state(ctx.db, state)
     if state.is_outdated:
         return Round(received, 0, roster)
-    sent = packing.pack(ctx, state, roster, own.key)
+    packing.pack(ctx, state, roster, own.key)
     if unsent := table.unsent(ctx.db):
         store.write(unsent)
         table.mark_sent(ctx.db)
+    sent, state.underway = state.underway, 0
     state.renewed_at = state.logs.get(state.log, Log()).at
     table.put_state(ctx.db, state)
     return Round(received, sent, roster)

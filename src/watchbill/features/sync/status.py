@@ -7,14 +7,13 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from watchbill.adapters.host import tokens
-from watchbill.core import replication
 from watchbill.core.context import Context
 from watchbill.core.entries import Action, Entry, entry_id, moment
 from watchbill.core.feature import Alarm, Finding
 from watchbill.core.operations import operation
 from watchbill.core.output import Output, Table
 from watchbill.core.text import age, plural
-from watchbill.features.sync import conflicts, leasing, table
+from watchbill.features.sync import backlog, conflicts, leasing, table
 from watchbill.features.sync.model import GROUP, REVOKED, SERVICE, State
 
 LISTED, HELD_SECONDS, STALE_SECONDS = 20, 30 * 86400, 86400
@@ -43,7 +42,7 @@ class MachineView(Struct):
 class Status(Struct):
     remote: str
     synced_at: datetime | None
-    unsent: int  # Changes that are in no segment yet.
+    unsent: int  # Changes that the remote does not have yet.
     conflicts: int
     machines: list[MachineView]
     problems: list[str]
@@ -179,7 +178,7 @@ def status(ctx: Context) -> Status:
     return Status(
         remote,
         moment(state.synced_at) if state.synced_at else None,
-        len(replication.rows(ctx.db, state.packed, made_here=True)),
+        backlog.count(ctx.db, state),
         len(conflicts.by_subject(ctx)),
         machines,
         [*filter(None, [state.failure]), *told(ctx, state)],
