@@ -163,8 +163,14 @@ def seen(db: Database, subject: str) -> list[str]:
 
 
 def gaps(db: Database) -> list[str]:
-    """The replicas of which a change is missing."""
-    inside = "SELECT replica FROM journal GROUP BY replica HAVING count(*) != max(last)"
+    """The replicas of this machine of which a change is missing.
+
+    Sync reports what is missing of another's, until the user gives that up.
+    """
+    inside = (
+        "SELECT replica FROM journal GROUP BY replica"
+        " HAVING count(*) != max(last) AND NOT min(arrived)"
+    )
     at_the_end = (
         "SELECT id FROM replica WHERE sequence AND NOT EXISTS"
         " (SELECT 1 FROM journal WHERE replica = id AND sequence = replica.sequence)"

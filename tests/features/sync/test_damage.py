@@ -8,7 +8,7 @@ import pytest
 from rig.machines import Machine
 from watchbill.adapters import sealing
 from watchbill.adapters.stores.folder import Folder
-from watchbill.core import journal, lease
+from watchbill.core import journal, lease, replication
 from watchbill.core.errors import Refused
 from watchbill.features.ledger import book, tables
 from watchbill.features.sync import keys, leftovers, packing, reading, table
@@ -91,6 +91,7 @@ def test_a_file_that_nobody_has_any_more_can_be_given_up(fleet, laptop):
 
     assert titles(new) == ["Two"]
     assert new("sync now").is_whole
+    assert journal.gaps(new.ctx.db) == []
 
 
 def test_a_transaction_over_several_segments_applies_whole(laptop, desktop, monkeypatch):
@@ -190,7 +191,8 @@ def test_a_database_put_back_from_a_backup_catches_up(fleet, laptop, desktop):
     fleet.sync()
 
     assert titles(laptop) == titles(desktop) == ["After", "Anew", "Before", "Unsent"]
-    assert journal.gaps(desktop.ctx.db) == journal.gaps(laptop.ctx.db) == []
+    assert replication.rows(desktop.ctx.db) == replication.rows(laptop.ctx.db)
+    assert journal.gaps(laptop.ctx.db) == []
     assert (lease.elsewhere(laptop.ctx), laptop("sync status").problems) == ("", [])
 
 
