@@ -110,14 +110,12 @@ def admit(db: Database, arrivals: Iterable[Row]) -> int:
 
 def unsettled(db: Database, position: int) -> int | None:
     """The clock from which the tables may be wrong, if they were right at this position."""
-    (start,) = db.execute(
-        "SELECT min(+clock) FROM journal WHERE position > ?", [position]
-    ).fetchone()
+    earliest = "SELECT min(+clock) FROM journal WHERE position > ?"
+    (start,) = db.execute(earliest, [position]).fetchone()
     later = f"SELECT position, arrived FROM journal WHERE clock >= ? {IN_ORDER}"
     for place, arrived in db.execute(later, [start]):
-        if (
-            arrived or place <= position
-        ):  # Own writes in their order were checked as they were made.
+        # Own writes in their order were checked as they were made.
+        if arrived or place <= position:
             return int(start)
         position = place
     return None
@@ -137,12 +135,19 @@ def changed_since(db: Database, clock: int) -> set[str]:
 
 
 def settle(
-    db: Database, start: int, mergers: Sequence[Merger], appliers: Mapping[str, journal.Apply]
+    db: Database,
+    start: int,
+    subjects: set[str],
+    mergers: Sequence[Merger],
+    appliers: Mapping[str, journal.Apply],
 ) -> None:
-    """Judges every change from that clock on. Those before it keep their verdicts."""
+    """Judges every change from that clock on, given the subjects that have `changed_since`.
+
+    Those before it keep their verdicts.
+    """
     owners = {name: each for each in mergers for name in each.operations}
     end = journal.end(db)
-    for (clock, _, _, position, *before), change in _cleared(db, start, owners):
+    for (clock, _, _, position, *before), change in _cleared(db, subjects, owners):
         verdict = known = Verdict(*before)
         try:
             if clock >= start:
@@ -191,12 +196,12 @@ def having(db: Database, operation: str, subjects: Collection[str]) -> list[str]
 
 
 def _cleared(
-    db: Database, start: int, owners: Mapping[str, Merger]
+    db: Database, subjects: set[str], owners: Mapping[str, Merger]
 ) -> list[tuple[tuple[Any, ...], Change]]:
     """Empties the tables of every subject that must be made anew. Gives their changes in order."""
     facts = "clock, replica, sequence, position, void, conflict"
     query = f"SELECT {facts}, {COLUMNS} FROM journal WHERE format <= {FORMAT} AND subject {_AMONG}"
-    found, done, fresh = [], set[str](), changed_since(db, start)
+    found, done, fresh = [], set[str](), subjects
     while fresh:
         own = defaultdict[Merger, list[Change]](list)
         for row in db.execute(query, [_list(fresh)]).fetchall():

@@ -35,7 +35,7 @@ def settle(ctx: Context, writer: journal_writer.Writer, start: int) -> None:
     with contextlib.ExitStack() as following:
         for each in mergers:
             following.enter_context(each.following(acting, writer, subjects))
-        replication.settle(ctx.db, start, mergers, journal.appliers(ctx))
+        replication.settle(ctx.db, start, subjects, mergers, journal.appliers(ctx))
         writer.catch_up()
 
 
@@ -52,7 +52,8 @@ def fingerprint(ctx: Context) -> Fingerprint:
     mergers, digest = ctx.extensions(Merger), hashlib.sha256()
     with contextlib.closing(store.in_memory(ctx.schema)) as fresh, store.transaction(fresh):
         replication.admit(fresh, map(gate.passed, rows))
-        replication.settle(fresh, 0, mergers, journal.appliers(ctx))
+        subjects = replication.changed_since(fresh, 0)
+        replication.settle(fresh, 0, subjects, mergers, journal.appliers(ctx))
         for name in sorted(table for each in mergers for table in each.tables):
             digest.update(repr(sorted(map(repr, fresh.execute(f"SELECT * FROM {name}")))).encode())
         return Fingerprint(digest.hexdigest()[:16], len(rows), _verdicts(fresh) == verdicts)
