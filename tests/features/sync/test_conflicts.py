@@ -186,3 +186,18 @@ def test_what_arrives_about_a_forgotten_entity_is_forgotten_too(fleet, laptop, d
     assert sorted(db.execute("SELECT id FROM kg_entities")) == [("repo/app",), ("repo/web",)]
     assert (laptop.entries("conflict"), laptop("item validate")) == ([], [])
     assert len(desktop("kg facts", "repo/api")) == 3
+
+
+def test_the_inbox_counts_the_conflicts_that_it_does_not_list(fleet, laptop, desktop, monkeypatch):
+    monkeypatch.setattr(items, "IN_INBOX", 1)
+    tasks = [laptop("task add", title).id for title in ("One", "Two", "Three")]
+    fleet.sync()
+    for machine, state in ((laptop, "done"), (desktop, "dropped")):
+        for task in tasks:
+            machine("item move", task, state)
+    fleet.sync()
+
+    assert [each.title for each in laptop.entries("conflict")] == [
+        "Two machines disagree on: One",
+        "Later conflicts that are not listed: 2",
+    ]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from datetime import datetime
 from typing import Annotated, NamedTuple
 
 from watchbill.core import journal, journal_writer, replication
@@ -44,7 +44,19 @@ def by_subject(ctx: Context) -> dict[str, list[Conflict]]:
 
 
 def entries(ctx: Context) -> Iterator[Entry]:
-    for subject, conflicts in islice(by_subject(ctx).items(), items.IN_INBOX):
+    found = list(by_subject(ctx).items())
+    if more := found[items.IN_INBOX :]:
+        yield Entry(
+            id=entry_id("more-conflicts", len(more)),
+            type="decision",
+            reason="conflict",
+            name="more-conflicts",
+            title=f"Later conflicts that are not listed: {len(more):,}",
+            detail="Each comes up as an earlier one is settled.",
+            since=_since(ctx, more[0][1]),
+            dismissible=True,
+        )
+    for subject, conflicts in found[: items.IN_INBOX]:
         item, ids = items.get(ctx.db, subject), " ".join(it.change.id for it in conflicts)
         let_be = Action("reject", "x", "sync settle", {"changes": ids}, label="leave it as it is")
         redo = next(filter(None, (each.redo for each in reversed(conflicts))), None)
@@ -56,10 +68,14 @@ def entries(ctx: Context) -> Iterator[Entry]:
             name=item.short if item else subject,
             title=one_line(f"Two machines disagree on: {(item and item.title) or subject}"),
             detail="\n".join([*map(_worded, conflicts), *now]),
-            since=moment(min(conflicts[0].change.recorded_at, ctx.clock())),
+            since=_since(ctx, conflicts),
             item=item.id if item else None,
             actions=(redo, let_be) if redo else (let_be,),
         )
+
+
+def _since(ctx: Context, conflicts: list[Conflict]) -> datetime:
+    return moment(min(conflicts[0].change.recorded_at, ctx.clock()))
 
 
 def _worded(it: Conflict) -> str:
