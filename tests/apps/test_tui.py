@@ -192,6 +192,19 @@ def test_a_key_right_after_the_selection_moved_by_itself_is_ignored(crew, ctx):
     asyncio.run(scenario())
 
 
+def test_keys_typed_in_one_burst_each_go_where_they_were_meant_to(crew):
+    for name in ("api", "web", "docs"):
+        report(crew, name)
+    ui = open_ui(crew)
+    ui.shows("Inbox ⚠ 3")
+
+    ui.press("/", "w", "x", "BSpace", "e", "b", "Enter", "z")
+
+    ui.shows("1 hidden")
+    assert [each["name"] for each in crew.ask("inbox", "--all") if each["hidden"]] == ["web"]
+    assert re.search(r"^ / web *$", ui.screen(), re.MULTILINE)
+
+
 def test_x_acknowledges_an_alert(crew, ctx):
     ui = open_ui(crew)
     passes.record(ctx, [Found(check="daemon-stale", episode="", name="daemon", title="It hung")])
@@ -208,15 +221,9 @@ def test_the_demo_runs_and_leaves_nothing(box):
     pane.shows("alembic")
     pane.press("Enter")
     selected(pane, "billing-api")
-
-    def is_approved():
-        """A key can come too soon, even before Enter has left the filter. It is pressed again."""
-        if "billing-api · stopped" in (screen := pane.screen()):
-            return True
-        return pane.press(*(("/", "BSpace", "Enter") if "/ billinga" in screen else ("a",)))
-
+    # A key can come too soon, so it is pressed until it has had its effect.
     until(
-        is_approved,
+        lambda: "billing-api · stopped" in pane.screen() or pane.press("a"),
         60,
         every=1,
         explain=pane.screen,

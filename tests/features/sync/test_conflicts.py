@@ -2,7 +2,7 @@
 
 import pytest
 
-from watchbill.features.ledger import book
+from watchbill.features.ledger import book, items
 
 
 @pytest.fixture

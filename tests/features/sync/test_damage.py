@@ -7,7 +7,7 @@ import pytest
 
 from rig.machines import Machine
 from watchbill.adapters import sealing
-from watchbill.adapters.stores.folder import Folder
+from watchbill.adapters.stores.folder import FolderStore
 from watchbill.core import journal, lease, replication
 from watchbill.core.errors import Refused
 from watchbill.features.ledger import book, tables
@@ -217,7 +217,7 @@ def test_changes_whose_upload_failed_are_unsent_and_hold_up_a_purge(laptop, monk
         raise OSError("The share is full.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Folder, "write", refuse)
+        patch.setattr(FolderStore, "write", refuse)
         for title in ("One", "Two"):
             laptop("task add", title)
             with pytest.raises(OSError, match="full"):

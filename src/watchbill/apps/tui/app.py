@@ -2,6 +2,7 @@
 
 import asyncio
 import subprocess
+from collections import deque
 from concurrent.futures import Future, wait
 from typing import Any
 
@@ -29,18 +30,37 @@ class InboxApp(Board):
         self._last_key, self._marked = "", ""
         self._composing: Action | None = None
         self._undo: Action | None = None
+        self._with_line: events.Key | None = None
+        self._typed_ahead = deque[events.Event]()
 
     async def on_event(self, event: events.Event) -> None:
         """Keys are taken here, one by one. Bindings would let a later key overtake an earlier."""
-        if (
-            isinstance(event, events.Key)
-            and not event.is_forwarded
-            and not isinstance(self.screen, Help)
-        ):
-            typing = isinstance(self.focused, Input)
-            if (not typing or event.key == "escape") and await self._take(event.key):
-                return
-        await super().on_event(event)
+        if event is self._with_line:
+            await self._back_from_line(event)
+        elif not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+            await super().on_event(event)
+        elif self._with_line:
+            self._typed_ahead.append(event)
+        elif isinstance(event, events.Paste) or isinstance(self.screen, Help):
+            await super().on_event(event)
+        elif isinstance(self.focused, Input):
+            await super().on_event(event)
+            if event.is_forwarded and not event.is_printable:
+                self._with_line = event
+        elif not await self._take(event.key):
+            await super().on_event(event)
+
+    async def _back_from_line(self, event: events.Key) -> None:
+        """A key that is no text returns once the line has all the text before it."""
+        self._with_line = None
+        if event.key == "enter":
+            self._enter_line()
+        elif event.key == "escape":
+            await self.action_back()
+        else:
+            await super().on_event(event)
+        while self._typed_ahead and not self._with_line:
+            await self.on_event(self._typed_ahead.popleft())
 
     async def _take(self, key: str) -> bool:
         key = self._last_key = "gg" if self._last_key == key == "g" else key
@@ -157,8 +177,9 @@ class InboxApp(Board):
             self._fill()
             self._stale.set()
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        if event.input is self._filter.line:
+    def _enter_line(self) -> None:
+        if self.focused is self._filter.line:
+            self._fill()  # The next key is meant for what is left.
             self._filter.display = bool(self._filter.text)
         elif self._composing and (text := self._composer.text.strip()):
             # If it is refused, the text is there again the next time that this line opens.
