@@ -1,6 +1,7 @@
 """The daemon, the thin client and the command line."""
 
 import json
+import os
 import signal
 import socket
 import sys
@@ -14,6 +15,7 @@ from rig.sandbox import is_running
 from rig.waiting import until
 from watchbill.apps import assembly
 from watchbill.apps.cli import local
+from watchbill.apps.daemon import last_good
 from watchbill.apps.daemon.connections import Connections
 from watchbill.apps.daemon.jobs import Runner
 from watchbill.core import wire
@@ -89,6 +91,20 @@ def test_a_daemon_of_another_build_is_not_sent_the_command(box, fake_daemon):
 def test_a_home_too_long_for_a_socket_path_works(box):
     box.env["WATCHBILL_HOME"] = str(box.root / ("long" * 40))
     assert box.up().pid == box.json("status")["daemon"]["pid"]
+
+
+def test_a_file_that_is_being_saved_lifts_no_budget(tmp_path):
+    file = tmp_path / "config.toml"
+    file.write_text("budgets.day_usd = 5")
+    current = last_good.LastGood(file, {}, Settings())
+    assert current().budgets.day_usd == 5
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(last_good, "SAVING_SECONDS", 3600)
+        file.write_text("")
+        assert current().budgets.day_usd == 5
+        os.utime(file, (0, 0))
+        assert current().budgets.day_usd == 0
 
 
 def test_edits_apply_at_once_and_a_bad_one_keeps_the_last_good(crew):

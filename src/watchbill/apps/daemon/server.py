@@ -16,12 +16,12 @@ from watchbill.apps import assembly
 from watchbill.apps.cli import calls, execution
 from watchbill.apps.daemon import jobs, memory
 from watchbill.apps.daemon.connections import Connections
+from watchbill.apps.daemon.last_good import LastGood
 from watchbill.apps.daemon.publisher import Publisher
 from watchbill.core import pause, pulse, secrets_file, settings_file, spool, wire
 from watchbill.core.context import Context
 from watchbill.core.errors import Refused, RunInClient
 from watchbill.core.files import locked
-from watchbill.core.settings import Settings
 from watchbill.core.text import one_line
 
 COMMAND_THREADS = 64
@@ -32,7 +32,7 @@ LOG_BYTES = 1 << 20
 class Daemon:
     def __init__(self, ctx: Context, supervisor: Supervisor | None = None) -> None:
         self._paths, self._env, self._supervisor = ctx.paths, ctx.env, supervisor
-        self._last_good = ctx.settings
+        self._settings = LastGood(ctx.paths.settings, ctx.env, ctx.settings)
         self._greeting = f"{os.getpid()} {wire.build_id()}\n".encode()
         self._served = {name: op for name, op in assembly.OPERATIONS.items() if not op.local}
         self._views: set[asyncio.StreamWriter] = set()
@@ -120,10 +120,11 @@ class Daemon:
         ctx = self._context(env, folder, terminal=columns > 0)
         ctx.peer, ctx.daemon_env = peer, self._env
         warnings = [jobs.stale_warning(ctx)] if self._publisher.problem else []
+        last_good = self._settings()
         try:
             settings_file.load(self._paths.settings, {})
         except Refused as error:
-            ctx.fixed_settings = self._last_good
+            ctx.fixed_settings = last_good
             warnings.append(f"{error.cause} The daemon keeps its last good settings.")
         with self._connections.lent_to(ctx):
             writes, reply = ctx.writes, None
@@ -161,11 +162,6 @@ class Daemon:
 
     def _news(self) -> bytes:
         return f"{one_line(self._publisher.problem)}\n".encode(errors="replace")
-
-    def _settings(self) -> Settings:
-        with contextlib.suppress(Refused, OSError):
-            self._last_good = settings_file.load(self._paths.settings, self._env).settings
-        return self._last_good
 
     def _context(self, env: dict[str, str], folder: str = "/", terminal: bool = False) -> Context:
         return Context(assembly.FEATURES, self._paths, env, folder, terminal, in_daemon=True)
