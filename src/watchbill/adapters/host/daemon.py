@@ -13,7 +13,7 @@ from watchbill.core import wire
 from watchbill.core.caller import WORKER_VARIABLE
 from watchbill.core.context import Context
 from watchbill.core.errors import Refused
-from watchbill.core.files import write_whole
+from watchbill.core.files import locked, write_whole
 from watchbill.core.paths import SELF, Paths
 
 START_SECONDS, STOP_SECONDS = 30, 5
@@ -51,13 +51,17 @@ def was_stopped(paths: Paths) -> float | None:
 
 def start(ctx: Context) -> None:
     """Return once a daemon of this build answers. One that is outdated or hung is replaced."""
-    if ctx.rehearsal:
-        return
-    paths = ctx.paths
-    running = build(paths)
-    if running == wire.build_id():
+    if ctx.rehearsal or build(ctx.paths) == wire.build_id():
         return
     ctx.settings, ctx.db  # noqa: B018 (what would stop it from starting is better said here)
+    # One at a time: a spare daemon, still starting, would take over after a `down`.
+    with locked(ctx.paths.lock_for("start"), wait=True):
+        if (running := build(ctx.paths)) != wire.build_id():
+            _replace(ctx, running)
+
+
+def _replace(ctx: Context, running: str | None) -> None:
+    paths = ctx.paths
     paths.stopped.unlink(missing_ok=True)
     if running or not wait(lambda: pid(paths) is None or build(paths) is not None, STOP_SECONDS):
         end(ctx)
