@@ -133,6 +133,8 @@ def _proposals(load: Load) -> Iterator[Row]:
     }
     wrong = [(it, ends[it], load.proposed[it].write) for it in ends if is_untrue[it]]
     yield _none("In a state that the service belies", wrong)
+    decided = load.approved | load.rejected
+    yield _none("Pending, though decided", [it for it in decided if ends[it] == "pending"])
     yield _none("Never settled", unsettled())
 
 

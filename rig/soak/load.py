@@ -45,6 +45,7 @@ class Load(threading.Thread):
         self.dropped: list[str] = []
         self.proposed: dict[str, Target] = {}
         self.approved: set[str] = set()
+        self.rejected: set[str] = set()
         self.steps, self.refusals = Counter[str](), Counter[str]()
         self.fired = {each.name: 0 for each in sessions}  # Hooks.
         self._kinds = [(service, kind) for service in services for kind in service.kinds]
@@ -93,7 +94,8 @@ class Load(threading.Thread):
             made = desk.propose(ledger, item, target.write).id
         self.proposed[made] = target
         if self._chance.random() < 0.1:
-            self.ask("proposal", "reject", made)
+            if self.ask("proposal", "reject", made):
+                self.rejected.add(made)
             return
         version = operations.show(self.ctx, made).version
         operations.approve(self.ctx, made, version=version)

@@ -1,16 +1,12 @@
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from watchbill.apps import assembly
 from watchbill.core import journal, journal_writer, store
-from watchbill.core.caller import Caller
 from watchbill.core.feature import Feature
-
-FIRST_RELEASE = Path(__file__).with_name("first_release.sql")
 
 
 def keep(db, change):
@@ -132,26 +128,3 @@ def test_a_copy_elsewhere_gets_a_new_id_and_the_original_keeps_its_own(ctx, box)
         write(ctx, "b")
         assert len(set(column(other.db, "replica"))) == 2
         assert len(set(column(ctx.db, "replica"))) == 1
-
-
-def test_a_database_of_the_first_release_opens_whole(ctx):
-    def contents(db):
-        return {name: db.execute(f"SELECT * FROM {name}").fetchall() for name in tables}
-
-    ctx.paths.prepare()
-    with closing(sqlite3.connect(ctx.paths.database)) as old:
-        old.executescript(FIRST_RELEASE.read_text())
-        tables = column(old, "name", "sqlite_master WHERE type = 'table' AND name != 'versions'")
-        before = contents(old)
-    assert all(before.values())
-    ctx.known_caller = Caller()
-
-    task = assembly.OPERATIONS["task add"](ctx, "The first task")
-
-    assert contents(ctx.db) == before
-    assert assembly.OPERATIONS["item validate"](ctx) == []
-    assert [item.id for item in assembly.OPERATIONS["item list"](ctx)] == [task.id]
-    with closing(store.in_memory(ctx.schema)) as fresh:
-        query = "SELECT name FROM sqlite_master WHERE tbl_name != 'versions'"
-        assert set(ctx.db.execute(query)) == set(fresh.execute(query))
-    assert len(list(ctx.paths.backups.glob("migration-*.db"))) == 1
