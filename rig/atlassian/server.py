@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from rig.atlassian.records import Call, Response
@@ -30,15 +29,6 @@ class _Handler(loopback.Handler):
             response = self.server.answer(call)
         self.close_connection = response is None
         if response:
-            body = response.body
-            data = body if isinstance(body, bytes) else json.dumps(body).encode()
-            self.send_response(response.status)
-            for header in (*response.headers.items(), ("Content-Length", str(len(data)))):
-                self.send_header(*header)
-            self.end_headers()
-            self.wfile.write(data)
+            self.reply(response.status, response.headers, response.body)
 
     do_POST = do_GET  # noqa: N815
-
-    def log_message(self, format: str, *arguments: Any) -> None:
-        """`Site.calls` has them all."""

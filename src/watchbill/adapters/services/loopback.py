@@ -1,6 +1,7 @@
 """The HTTP server of the stand-ins. It knows its open connections, so that they can be cut."""
 
 import contextlib
+import json
 import socket
 import socketserver
 import threading
@@ -38,3 +39,15 @@ class Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(ConnectionError):
             super().handle()
         self.server.connections.discard(self.connection)
+
+    def reply(self, status: int, headers: dict[str, str], body: object) -> None:
+        """Anything but bytes goes as JSON."""
+        payload = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": str(len(payload))}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(payload)
+
+    def log_message(self, format: str, *arguments: object) -> None:
+        """It would write over the demo's screen."""

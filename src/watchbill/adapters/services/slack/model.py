@@ -59,7 +59,6 @@ class Conversation(Struct, omit_defaults=True):
     is_im: bool = False
     is_mpim: bool = False
     is_ext_shared: bool = False
-    is_archived: bool = False
 
     @property
     def is_direct(self) -> bool:

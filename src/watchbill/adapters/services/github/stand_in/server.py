@@ -157,15 +157,6 @@ class _Handler(loopback.Handler):
         if response is None:
             self.close_connection = True
             return
-        body = response.body
-        payload = body if isinstance(body, bytes) else json.dumps(body).encode()
-        self.send_response(response.status)
-        for name, value in (response.headers | {"Content-Length": str(len(payload))}).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(payload)
+        self.reply(response.status, response.headers, response.body)
 
     do_GET = do_POST = do_PUT = _serve  # noqa: N815
-
-    def log_message(self, format: str, *arguments: Any) -> None:
-        """It would write over the demo's screen."""

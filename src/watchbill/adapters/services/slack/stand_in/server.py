@@ -1,9 +1,8 @@
 """The stand-in's HTTP side: tokens, scopes and buttons."""
 
-import json
 import secrets
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 from urllib.parse import parse_qsl
 
 from watchbill.adapters.services import loopback
@@ -141,13 +140,4 @@ class _Handler(loopback.Handler):
         if len(content) != length or (response := self.server.slack.answer(call)) is None:
             self.close_connection = True
             return
-        body = response.body
-        payload = body if isinstance(body, bytes) else json.dumps(body).encode()
-        self.send_response(response.status)
-        for name, value in (response.headers | {"Content-Length": str(len(payload))}).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(payload)
-
-    def log_message(self, format: str, *arguments: Any) -> None:
-        """It would write over the demo's screen."""
+        self.reply(response.status, response.headers, response.body)
