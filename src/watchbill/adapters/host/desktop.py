@@ -27,7 +27,8 @@ def is_available(env: dict[str, str]) -> bool:
 def notify(title: str, body: str, env: dict[str, str]) -> None:
     title, body = one_line(title[:MAX_CHARACTERS]) or "watchbill", safe(body[:MAX_CHARACTERS])
     if MACOS:
-        command = ["osascript", "-e", _APPLESCRIPT, "--", title, body]
+        script = (word for line in _APPLESCRIPT.splitlines() for word in ("-e", line))
+        command = ["osascript", *script, "--", title, body]
     else:  # notify-send expands backslashes in the body, and the desktop reads it as markup.
         literal = html.escape(body, quote=False).replace("\\", "\\\\")
         command = ["notify-send", "--app-name=watchbill", "--", title, literal]

@@ -24,6 +24,8 @@ class Vigil:
             has_room = life not in self._handles and len(self._handles) < MOST_HANDLES
             if has_room and (handle := _handle(*life)):
                 self._handles[life] = handle
+        if not self._handles:  # As always on macOS, where Python may have no `poll`.
+            return set()
         poll = select.poll()
         for handle in self._handles.values():
             poll.register(handle, select.POLLIN)
