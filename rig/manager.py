@@ -53,12 +53,16 @@ def _systemctl(folder: Path, env: dict[str, str], verb: str, *units: str) -> int
     jobs = [folder / f"{unit}.job" for unit in units]
     if verb == "show-environment":
         print(*(f"{name}={value}" for name, value in env.items()), sep="\n")
+    elif verb == "show":
+        print(f"Version={env.get('SYSTEMD_VERSION', '257.9-1')}")
     elif verb == "is-active":
         return not jobs[0].exists()
     elif verb == "stop":
         for job in jobs:
             _stop(job)
     elif verb == "restart":
+        if "wake" in units[0] and "NO_WAKE_ALARM" in env:
+            return 1
         jobs[0].write_text("0")
     elif verb == "start":
         unit = Path(env["HOME"], ".config/systemd/user", units[0]).read_text()
@@ -95,7 +99,7 @@ def _launchctl(folder: Path, env: dict[str, str], verb: str, target: str, file: 
 if __name__ == "__main__":
     state, program = Path(sys.argv[1]), sys.argv[2]
     words = [word for word in sys.argv[3:] if word != "--user"]
-    if words[0] not in ("show-environment", "is-active", "getenv", "print"):
+    if words[0] not in ("show-environment", "show", "is-active", "getenv", "print"):
         with (state / "orders").open("a") as log:
             print(*words, file=log)
     act = _systemctl if program == "systemctl" else _launchctl

@@ -49,6 +49,7 @@ def test_a_notification_s_text_is_only_data(env, put, tmp_path, program, body):
     desktop.notify("-e x", '<b>" & $(x) \\n\0', env)
     got = (tmp_path / "got").read_text().splitlines()
     assert got[-3:] == ["--", "-e x", body or '<b>" & $(x) \\n␀']
+    assert program != "osascript" or got[:-3:2] == ["-e"] * 3  # It takes a line with each.
     put(f"bin/{program}", "echo no desktop >&2; exit 1")
     with pytest.raises(Refused, match="no desktop"):
         desktop.notify("a", "b", env)
@@ -161,7 +162,7 @@ def test_what_a_mac_s_programs_say(env, put):
     def says(source, sleeps, flags):
         put("bin/pmset", f"echo \"Now drawing from '{source} Power'\"")
         lid = f'"AppleClamshellCausesSleep" = {sleeps}\n"AppleClamshellState" = Yes'
-        put("bin/ioreg", f"echo '{lid}'")
+        put("usr/sbin/ioreg", f"#!/bin/sh\necho '{lid}'")
         put("bin/netstat", f"echo 'Routing tables\ndefault  fe80::%en0  {flags}  en0'")
 
     assert facts() == (None, None, None)

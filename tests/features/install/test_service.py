@@ -8,7 +8,7 @@ import pytest
 
 from rig import manager
 from rig.sandbox import is_running
-from watchbill.adapters.host import daemon, scheduler
+from watchbill.adapters.host import daemon, power, scheduler
 from watchbill.adapters.host.scheduler import launchd, systemd
 from watchbill.apps.daemon import control
 from watchbill.features.install import service
@@ -27,6 +27,7 @@ def kind():
 def managed(box, ctx, kind, monkeypatch):
     monkeypatch.setattr(scheduler, "NATIVE", kind)
     monkeypatch.setattr(launchd, "account_home", lambda: str(box.home))
+    monkeypatch.setattr(power, "has_battery", lambda env: False)
     manager.install(box.root, {"HOME": str(box.home), "WATCHBILL_HOME": str(box.state)})
     (box.root / "bin/loginctl").write_text("#!/bin/sh\necho Linger=no")
     (box.root / "bin/loginctl").chmod(0o755)

@@ -1,8 +1,9 @@
+import os
 from datetime import datetime
 
 import pytest
 
-from watchbill.adapters.host import power
+from watchbill.adapters.host import power, processes
 from watchbill.core import secrets_file
 from watchbill.core.caller import WATCHBILL
 from watchbill.features.inbox.operations import inbox
@@ -160,6 +161,13 @@ def test_work_keeps_the_machine_awake_past_the_day_only_on_mains(day, monkeypatc
     assert awake.is_wanted(day)
     set_clock(day, "03T23:00")
     assert awake.is_wanted(day) == at_night
+
+
+def test_the_morning_run_keeps_the_machine_awake_with_no_worker(day):
+    for ended, is_wanted in ((0, True), (day.clock(), False)):
+        run = mornings.Run(day.clock(), os.getpid(), processes.birth(os.getpid()), ended=ended)
+        table.set_fact(day.db, mornings.FACT, run)
+        assert awake.is_wanted(day) == is_wanted
 
 
 def test_a_bad_day_is_refused_by_its_key(box):

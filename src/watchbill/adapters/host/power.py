@@ -12,7 +12,7 @@ from watchbill.core.errors import Refused
 from watchbill.core.feature import Finding
 
 MACOS = sys.platform == "darwin"
-ROOT = Path("/")  # Holds /proc and /sys.
+ROOT = Path("/")  # Holds /proc, /sys and /usr/sbin.
 INHIBIT_SECONDS = 5
 _BUILT_IN_DISPLAY = re.compile(r"-(eDP|LVDS|DSI|Writeback)-")
 _ROUTE_UP, _ROUTE_REJECTS = 0x1, 0x200
@@ -81,18 +81,19 @@ def boot_id() -> str:
     return (ROOT / "proc/sys/kernel/random/boot_id").read_text().strip()
 
 
+def can_keep_awake(env: dict[str, str]) -> bool:
+    return shutil.which(_inhibit_command()[0], path=env.get("PATH", "")) is not None
+
+
 def lacks(env: dict[str, str]) -> list[Finding]:
     found = []
-    if not shutil.which(program := _inhibit_command()[0], path=env.get("PATH", "")):
-        problem = f"There is no {program}, so the machine may sleep while agents work."
+    if not can_keep_awake(env):
+        problem = (
+            f"There is no {_inhibit_command()[0]}, so the machine may sleep while agents work."
+        )
         fix = "Turn off automatic sleep in the system's power settings."
         found.append(Finding("warning", "keep awake", problem, fix))
-    if not _has_battery(env):
-        return found
-    wake = "pmset repeat" if MACOS else "rtcwake"
-    problem = "watchbill cannot wake this machine, so a morning run waits until you do."
-    found.append(Finding("warning", "timed wake", problem, f"Set a timer with `{wake}`."))
-    if lid_closed(env) is None:
+    if has_battery(env) and lid_closed(env) is None:
         problem = "Its state cannot be read, so work may be started while it is shut."
         found.append(Finding("warning", "lid", problem, "Leave it open while agents work."))
     return found
@@ -131,7 +132,7 @@ def _end(child: subprocess.Popen[bytes]) -> str:
             return ""
 
 
-def _has_battery(env: dict[str, str]) -> bool:
+def has_battery(env: dict[str, str]) -> bool:
     if MACOS:
         return "InternalBattery" in _ask(env, "pmset", "-g", "ps")
     return any(ROOT.glob("sys/class/power_supply/BAT*"))
@@ -160,8 +161,10 @@ def _macos_has_route(env: dict[str, str]) -> bool | None:
 
 
 def _ask(env: dict[str, str], *command: str) -> str:
+    # ioreg and netstat are in /usr/sbin, which the PATH of cron or of a shell may lack.
+    path = f"{env.get('PATH', '/usr/bin')}:{ROOT / 'usr/sbin'}"
     try:
-        return programs.run(command, env).stdout
+        return programs.run(command, env | {"PATH": path}).stdout
     except Refused:
         return ""
 

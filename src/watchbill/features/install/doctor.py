@@ -22,6 +22,7 @@ from watchbill.features.install import (
     readiness,
     scripts,
     service,
+    waking,
 )
 from watchbill.features.install.init import GROUP
 from watchbill.features.sessions.checks import last_signal_at
@@ -60,6 +61,7 @@ def doctor(ctx: Context) -> list[Finding]:
         ctx = dataclasses.replace(ctx, connection=db)
         found += [*state, *_guarded("state folder", _privacy, ctx), *_guarded("init", _parts, ctx)]
         found += _guarded(service.NAME, service.findings, ctx)
+        found += _guarded(waking.CHECK, waking.findings, ctx)
         stalls = _guarded("first morning", readiness.findings, ctx)
         graver = {each.check for each in stalls}
         found = [each for each in found if each.check not in graver or each.check == "settings"]

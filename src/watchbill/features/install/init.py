@@ -13,7 +13,16 @@ from watchbill.core.feature import Finding
 from watchbill.core.operations import operation
 from watchbill.core.output import Output
 from watchbill.core.text import tilde
-from watchbill.features.install import changes, parts, plan, preflight, restoring, scripts, service
+from watchbill.features.install import (
+    changes,
+    parts,
+    plan,
+    preflight,
+    restoring,
+    scripts,
+    service,
+    waking,
+)
 from watchbill.features.install.asking import answers as answers_file
 from watchbill.features.install.asking import history
 from watchbill.features.install.asking.answers import Answers
@@ -53,6 +62,7 @@ def init(
     no_hooks: Annotated[bool, "Leave the agents' settings alone."] = False,
     no_keys: Annotated[bool, "Leave tmux's settings alone."] = False,
     no_service: Annotated[bool, "Install no service, and do not start the daemon."] = False,
+    wake: Annotated[bool, "Also wake the machine for the morning run. macOS takes sudo."] = False,
 ) -> list[Step] | Answers:
     """Choose repos, hours and an agent, and install the hooks, the tmux keys and the service."""
     choose = None if yes or dry_run or answers else ctx.choose
@@ -69,6 +79,7 @@ def init(
     it = answers_file.read(ctx, answers) if answers else Answers()
     it = answers_file.recommended(ctx, history.prompts(ctx)) if recommend else it
     it = replace(it, hooks=not no_hooks and it.hooks, keys=it.keys and not no_keys)
+    it = replace(it, wake=True) if wake else it
     it = replace(it, service=False, daemon=False) if no_service else it
     if recommend:
         return it
@@ -113,6 +124,8 @@ def _would(ctx: Context, it: Answers, offers: list[Offer]) -> Iterator[Step]:
         yield Step(_trust_title(ctx, it, folder), "would be recorded")
     for part, diff in offers:
         yield Step(part.title, "would be installed" if diff else "installed", diff)
+    if it.wake:
+        yield _wake(ctx, it, for_real=False)
 
 
 def _carry_out(ctx: Context, it: Answers, chosen: list[Part]) -> Iterator[Step]:
@@ -141,6 +154,8 @@ def _carry_out(ctx: Context, it: Answers, chosen: list[Part]) -> Iterator[Step]:
     if it.daemon:
         daemon.start(ctx)
     yield from (_install(ctx, part) for part in chosen if part.name != service.NAME)
+    if it.wake:
+        yield _wake(ctx, it, for_real=True)
     yield Step(DAEMON, "running" if it.daemon else "not started")
 
 
@@ -157,6 +172,13 @@ def _install(ctx: Context, part: Part) -> Step:
         return Step(part.title, outcome, diff, part.apply_live(True))
     except EXPECTED as error:
         return _failure(part.title, error)
+
+
+def _wake(ctx: Context, it: Answers, *, for_real: bool) -> Step:
+    try:
+        return waking.install(ctx, plan.wake_schedule(ctx, it), for_real=for_real)
+    except EXPECTED as error:
+        return _failure(waking.TITLE, error)
 
 
 def _failure(title: str, error: Exception) -> Step:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from watchbill.adapters import agents
+from watchbill.adapters.host.scheduler.wakes import Schedule
 from watchbill.core import settings_file, user_files
 from watchbill.core.context import Context
 from watchbill.features.install import changes, parts, service
@@ -47,6 +48,11 @@ def agent(ctx: Context, it: Answers) -> str:
     """The one that workers would run on. Empty if there is none."""
     chosen = ctx.settings.workers.agent if it.agent is None else it.agent
     return chosen.lower() or next(iter(choosing.present(ctx.env)), "")
+
+
+def wake_schedule(ctx: Context, it: Answers) -> Schedule:
+    day = ctx.settings.day
+    return Schedule.before(day.days if it.days is None else it.days, it.start or day.start)
 
 
 def untrusted(ctx: Context, it: Answers) -> list[str]:

@@ -12,7 +12,7 @@ from watchbill.core.feature import Trace
 from watchbill.core.operations import operation
 from watchbill.core.output import Diff, Output
 from watchbill.core.settings import Settings
-from watchbill.features.install import changes, logins, parts, purging, records, service
+from watchbill.features.install import changes, logins, parts, purging, records, service, waking
 from watchbill.features.install.changes import Step
 from watchbill.features.install.init import DAEMON, GROUP, DryRun, Yes
 
@@ -41,23 +41,24 @@ def uninstall(
     except Refused:  # Bad settings must not stand in the way of leaving.
         ctx.fixed_settings = Settings()
     if dry_run:
-        return _steps(ctx, purge, for_real=False)
+        return _steps(ctx, purge, for_real=False, may_sudo=not yes)
     if not yes:
         if ctx.confirm is None:
             raise Misuse(
                 "uninstall asks first, and there is no terminal to ask on.",
                 remedy="See the changes with --dry-run, and accept them with --yes.",
             )
-        if not ctx.confirm(_show(_steps(ctx, purge, for_real=False), ctx), "Uninstall?", False):
+        planned = _steps(ctx, purge, for_real=False, may_sudo=True)
+        if not ctx.confirm(_show(planned, ctx), "Uninstall?", False):
             return [Step("watchbill", "left as it was")]
-    return _steps(ctx, purge, for_real=True)
+    return _steps(ctx, purge, for_real=True, may_sudo=not yes)
 
 
-def _steps(ctx: Context, purge: bool, *, for_real: bool) -> list[Step]:
+def _steps(ctx: Context, purge: bool, *, for_real: bool, may_sudo: bool) -> list[Step]:
     """The plan and the deed are one walk, so they cannot differ. Jobs stop before sessions."""
     runs = daemon.shut_down(ctx) if for_real else daemon.pid(ctx.paths)
     steps = [Step(DAEMON, "stopped" if for_real else "would be stopped")] if runs else []
-    steps += _parts(ctx, for_real)
+    steps += _parts(ctx, for_real, may_sudo)
     traces = _traces(ctx, steps)
     steps += [_take_out(each, for_real) for each in traces if each.remove and not each.is_data]
     if for_real:
@@ -90,11 +91,17 @@ def _steps(ctx: Context, purge: bool, *, for_real: bool) -> list[Step]:
     return [*steps, *(Step(each.title, kept, note=each.note) for each in staying)]
 
 
-def _parts(ctx: Context, for_real: bool) -> Iterator[Step]:
+def _parts(ctx: Context, for_real: bool, may_sudo: bool) -> Iterator[Step]:
     recorded = records.load(ctx.db) if ctx.paths.database.exists() else {}
     installed = {(record.part, record.target) for record in recorded.values()}
     for name, target in sorted(installed, key=lambda each: (each[0] != service.NAME, each)):
         place = Path(target)
+        if name == waking.NAME:
+            try:
+                yield waking.remove(ctx, place, for_real=for_real, may_sudo=may_sudo)
+            except EXPECTED as error:
+                yield _failure(waking.TITLE, error)
+            continue
         part = (
             service.part(ctx, place) if name == service.NAME else parts.recorded(ctx, name, place)
         )

@@ -28,7 +28,7 @@ class Launchd(Manager):
 
     @property
     def daemon_file(self) -> Path:
-        return self._file(SERVICE)
+        return self.file(SERVICE)
 
     def files(self, variables: dict[str, str]) -> dict[Path, str]:
         def agent(label: str, arguments: Sequence[str], **more: object) -> str:
@@ -46,10 +46,10 @@ class Launchd(Manager):
 
         marked = variables | {MARK: "1"}
         return {
-            self._file(SERVICE): agent(
+            self.file(SERVICE): agent(
                 SERVICE, ["daemon"], KeepAlive=True, RunAtLoad=True, EnvironmentVariables=marked
             ),
-            self._file(JOB): agent(JOB, DEADMAN, StartInterval=DEADMAN_MINUTES * 60),
+            self.file(JOB): agent(JOB, DEADMAN, StartInterval=DEADMAN_MINUTES * 60),
         }
 
     def is_installed(self) -> bool:
@@ -59,24 +59,27 @@ class Launchd(Manager):
         return bool(self._setting("ProgramArguments") == [*SELF, "daemon"])
 
     def load(self) -> None:
-        self._boot_out(JOB)
-        self._control("bootstrap", _domain(), str(self._file(JOB)))
+        self.reload(JOB)
+
+    def reload(self, label: str) -> None:
+        self.boot_out(label)
+        self._control("bootstrap", _domain(), str(self.file(label)))
 
     def unload(self) -> None:
-        self._boot_out(JOB)
-        self._boot_out(SERVICE)
+        self.boot_out(JOB)
+        self.boot_out(SERVICE)
 
     def start(self) -> None:
-        if self._is_loaded(SERVICE):
+        if self.is_loaded(SERVICE):
             self._control("kickstart", f"{_domain()}/{SERVICE}")
         else:
             self._control("bootstrap", _domain(), str(self.daemon_file))
 
     def stop(self) -> None:
-        self._boot_out(SERVICE)
+        self.boot_out(SERVICE)
 
     def is_deadman_scheduled(self) -> bool:
-        return self._is_loaded(JOB)
+        return self.is_loaded(JOB)
 
     def _usual_folder(self) -> Path:
         return Path(home.user_home(self.env), "Library/LaunchAgents")
@@ -84,10 +87,12 @@ class Launchd(Manager):
     def _environment(self) -> dict[str, str]:
         self._control("print", _domain())  # There is none without a login at the screen.
         names = ("WATCHBILL_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
-        chosen = {name: self._control("getenv", name).rstrip("\n") for name in names}
+        # The manual gives no exit code for a variable that is not set.
+        said = {name: programs.run(["launchctl", "getenv", name], self.env) for name in names}
+        chosen = {name: done.stdout.rstrip("\n") for name, done in said.items()}
         return chosen | {"HOME": account_home()}
 
-    def _file(self, label: str) -> Path:
+    def file(self, label: str) -> Path:
         return self.folder / f"{label}.plist"
 
     def _setting(self, key: str) -> Any:
@@ -96,14 +101,14 @@ class Launchd(Manager):
         except Exception:  # A damaged file can raise nearly anything.
             return None
 
-    def _is_loaded(self, label: str) -> bool:
+    def is_loaded(self, label: str) -> bool:
         return not programs.run(["launchctl", "print", f"{_domain()}/{label}"], self.env).returncode
 
-    def _boot_out(self, label: str) -> None:
-        if self._is_loaded(label):
+    def boot_out(self, label: str) -> None:
+        if self.is_loaded(label):
             self._control("bootout", f"{_domain()}/{label}")
             # It returns early, and a job that is still leaving cannot be loaded again.
-            programs.wait(lambda: not self._is_loaded(label), EXIT_SECONDS + 1)
+            programs.wait(lambda: not self.is_loaded(label), EXIT_SECONDS + 1)
 
     def _control(self, *arguments: str) -> str:
         remedy = "Allow watchbill's Python under Login Items in System Settings."

@@ -94,22 +94,22 @@ class Systemd(Manager):
         return self._has(_start_line(["daemon"]))
 
     def load(self) -> None:
-        self._control("daemon-reload")
-        self._control("restart", TIMER)
+        self.control("daemon-reload")
+        self.control("restart", TIMER)
 
     def unload(self) -> None:
-        self._ask("stop", TIMER, JOB)  # They may never have been loaded.
-        self._control("daemon-reload")
-        self._ask("reset-failed", SERVICE, JOB, TIMER)
+        self.ask("stop", TIMER, JOB)  # They may never have been loaded.
+        self.control("daemon-reload")
+        self.ask("reset-failed", SERVICE, JOB, TIMER)
 
     def start(self) -> None:
-        self._control("start", SERVICE)
+        self.control("start", SERVICE)
 
     def stop(self) -> None:
-        self._control("stop", SERVICE)
+        self.control("stop", SERVICE)
 
     def is_deadman_scheduled(self) -> bool:
-        return self._ask("is-active", TIMER)
+        return self.ask("is-active", TIMER)
 
     def caveats(self) -> Iterator[Finding]:
         with contextlib.suppress(Refused):
@@ -123,7 +123,7 @@ class Systemd(Manager):
         return Path(config, "systemd/user")
 
     def _environment(self) -> dict[str, str]:
-        said = self._control("show-environment", seconds=5)
+        said = self.control("show-environment", seconds=5)
         return {name: _unquoted(value) for name, value in re.findall(r"(?m)^(\w+)=(.*)$", said)}
 
     def _log_line(self) -> str:
@@ -134,12 +134,12 @@ class Systemd(Manager):
             return line in user_files.read(self.daemon_file).splitlines()
         return False
 
-    def _control(self, *arguments: str, seconds: float = CONTROL_SECONDS) -> str:
+    def control(self, *arguments: str, seconds: float = CONTROL_SECONDS) -> str:
         remedy = f"See `systemctl --user status {SERVICE} {TIMER}`."
         command = ["systemctl", "--user", *arguments]
         return programs.output(command, self.env, remedy=remedy, seconds=seconds)
 
-    def _ask(self, *arguments: str) -> bool:
+    def ask(self, *arguments: str) -> bool:
         return programs.run(["systemctl", "--user", *arguments], self.env).returncode == 0
 
 

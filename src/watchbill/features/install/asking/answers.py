@@ -43,6 +43,7 @@ class Answers(Struct, frozen=True, omit_defaults=True):
     keys: bool = True
     service: bool = True
     daemon: bool = True
+    wake: bool = False  # It may take sudo.
     restore: Restore | None = None
 
 
@@ -104,7 +105,8 @@ def problem_of(error: Exception) -> str:
 def as_file(it: Answers) -> str:
     import tomlkit  # Slow to import, and the daemon never edits.
 
-    choices = {key: getattr(it, key) for key in ("trust", "hooks", "keys", "service", "daemon")}
+    names = "trust", "hooks", "keys", "service", "daemon", "wake"
+    choices = {key: getattr(it, key) for key in names}
     return tomlkit.dumps(msgspec.to_builtins(it) | choices).strip()
 
 

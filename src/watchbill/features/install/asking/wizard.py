@@ -14,7 +14,7 @@ from watchbill.core.errors import EXPECTED
 from watchbill.core.feature import Finding
 from watchbill.core.output import Diff, Output, Table
 from watchbill.core.text import plural, safe, tilde
-from watchbill.features.install import keys, parts, plan, preflight, restoring, service
+from watchbill.features.install import keys, parts, plan, preflight, restoring, service, waking
 from watchbill.features.install.asking import answers, habits, history
 from watchbill.features.install.asking.answers import Answers
 from watchbill.features.install.plan import Offer
@@ -72,6 +72,7 @@ class Wizard:
                 step()
             self._trust()
             self._parts()
+            self._wake()
         edit = plan.settings(self._ctx, self._settled()).diff
         diffs += [Diff(f"{edit}\n")] if edit else []
         last: Output = ["", *diffs, self._table(), ""]
@@ -109,6 +110,7 @@ class Wizard:
             for at, part in enumerate(wanted)
         ]
         rows += [("Start", "the daemon")] * it.daemon
+        rows += [("Wake", waking.words(ctx, plan.wake_schedule(ctx, it)))] if it.wake else []
         return Table((), [("", *row) for row in rows])
 
     def _restore(self) -> None:
@@ -191,6 +193,13 @@ class Wizard:
         if self._it.daemon and not self._serves:
             why = "The daemon keeps the inbox current and runs the watchdog. It costs no tokens."
             self._set(daemon=self._agrees(["", why], "Start the daemon, now and with tmux?"))
+
+    def _wake(self) -> None:
+        ctx, schedule = self._ctx, plan.wake_schedule(self._ctx, self._it)
+        if self._serves and not self._it.wake and (diff := waking.offer(ctx, schedule)):
+            why = f"This machine can wake itself for the morning run: {waking.words(ctx, schedule)}"
+            key = self._choose(["", Diff(diff), why], "Set a timed wake?", {"n": "no", "y": "yes"})
+            self._set(wake=key == "y")
 
     def _gain(self, part: parts.Part) -> str:
         if part.name == parts.KEYS:

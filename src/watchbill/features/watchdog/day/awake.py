@@ -1,4 +1,4 @@
-"""Keeping the machine awake while it has workers."""
+"""Keeping the machine awake while it has workers, or does the morning run."""
 
 import math
 
@@ -7,6 +7,7 @@ from watchbill.adapters.host import power
 from watchbill.core.context import Context
 from watchbill.core.errors import Refused
 from watchbill.features.watchdog import table
+from watchbill.features.watchdog.day import mornings
 from watchbill.features.workers.model import Phase
 from watchbill.features.workers.roster import Roster
 
@@ -25,7 +26,7 @@ class Keeper:
             self._inhibitor.hold(ctx.env, wanted)
         except Refused as error:
             self._failed_at = ctx.clock()
-            table.set_fact(ctx.db, FACT, "" if power.lacks(ctx.env) else error.cause)
+            table.set_fact(ctx.db, FACT, error.cause if power.can_keep_awake(ctx.env) else "")
             return
         if wanted:
             table.set_fact(ctx.db, FACT, "")
@@ -34,6 +35,8 @@ class Keeper:
 def is_wanted(ctx: Context) -> bool:
     """Until the day's end. After it, on mains power, for as long as work is under way or due."""
     roster, day = Roster(ctx), ctx.settings.day
+    if day.keep_awake and (run := mornings.latest(ctx)) and not (run.ended or run.crashed):
+        return True  # After a timed wake nobody is there to keep it awake.
     has_work = _has_work(roster)
     has_workers = has_work or any(w.is_ours and roster.runs(w) for w in roster.workers.values())
     if not (day.keep_awake and has_workers):

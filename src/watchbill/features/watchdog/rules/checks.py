@@ -118,7 +118,7 @@ _TABLE = (
     Check(
         "source-stale",
         _WARNING,
-        "A job or a sink fails 3 times running, or misses 3 intervals",
+        "A job or a sink fails 3 times running, or is 2 intervals overdue",
         machine.source_stale,
         twice=True,
     ),
