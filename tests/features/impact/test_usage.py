@@ -13,6 +13,7 @@ from watchbill.adapters.agents.usage import Origin
 from watchbill.core.caller import Caller
 from watchbill.features.cost.attribution import Stint
 from watchbill.features.impact import classes
+from watchbill.features.impact.collecting import transcripts
 from watchbill.features.judge import records as judge
 from watchbill.features.mate import wording
 from watchbill.features.mate.model import Mate
@@ -274,3 +275,20 @@ def test_the_time_that_agents_waited_for_the_user_by_reason(study):
     figures = study.figures()
     assert (figures["waiting"].value, figures["waiting"].sample) == (approx(3.5), 1)
     assert figures["wait"].value == 2400
+    study.configure('day.start = "09:15"')
+    assert ["Permission", 2, 900, 0.5, 0.25] in study.lines("By reason")
+
+
+def test_busy_time_over_sunday_midnight_falls_in_both_weeks(study):
+    works(study, ClaudeTranscript(study.world), on(11, 0), 0)
+    works(study, ClaudeTranscript(study.world), on(17, 23, 45), 45)
+
+    assert study.series("Agents busy") == {"Busy": [None, None, 0.25, 0.5, 0]}
+
+
+def test_every_batch_of_conversations_is_shared_out(study, monkeypatch):
+    monkeypatch.setattr(transcripts, "AT_A_TIME", 2)
+    for usd in (1, 2, 4, 8, 16):
+        turn(study, ClaudeTranscript(study.world), on(12, usd), usd)
+
+    assert study.figures()["total"].value == 31

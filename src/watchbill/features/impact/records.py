@@ -121,5 +121,9 @@ class Records:
         return usage(self.ctx, *self._time)
 
     @cached_property
+    def usage_since(self) -> list[Use]:
+        return [each for each in self.usage if each.at >= self.weeks.began]
+
+    @cached_property
     def merged_weekly(self) -> list[float | None]:
         return self.weeks.each([(each.merged_at, 1) for each in self.pulls], self.pulls_known)

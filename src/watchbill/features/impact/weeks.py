@@ -1,9 +1,10 @@
 """The weeks before and since the start, and the arithmetic of comparing them. No I/O, no clock."""
 
 import math
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
+from itertools import pairwise
 from statistics import fmean, median, quantiles
 from typing import Any
 
@@ -71,6 +72,11 @@ class Weeks:
             reduce(group) if first <= start and end <= last else None
             for group, start, end in zip(groups, self.edges, ends, strict=False)
         ]
+
+    def cut(self, start: float, end: float) -> Iterator[tuple[float, float]]:
+        """That time, in a piece for each week."""
+        inside = self.edges[bisect_right(self.edges, start) : bisect_left(self.edges, end)]
+        return pairwise((start, *inside, end))
 
     def of(self, phase: Phase, values: Values) -> list[float]:
         pairs = zip(self.phases, values, strict=True)

@@ -20,7 +20,7 @@ from watchbill.features.workers.briefing.task_types import USUAL
 
 WAITING, OPEN, CLOSED, PRUNED = "waiting", "open", "closed", "pruned"
 MERGED, DROPPED, DONE = "merged", "dropped", "done"
-AT_A_TIME = 500  # Few enough that no other writer is kept waiting.
+AT_A_TIME = 2000  # Few enough that no other writer is kept waiting.
 _MARK = "ledger"
 _DROPPED = ("declined", "dismissed", "cancelled", "rejected", "no-reply", "dropped")
 
@@ -50,7 +50,7 @@ def unread(ctx: Context) -> tuple[list[str], Position]:
 def refresh(ctx: Context, *, shows_progress: bool = False) -> None:
     with locked(ctx.paths.lock_for("impact index"), wait=True):
         ids, position = unread(ctx)
-        if shows_progress and len(ids) > 4 * AT_A_TIME:
+        if shows_progress and len(ids) > AT_A_TIME:
             with ctx.progress("Indexing the ledger", len(ids)) as advance:
                 _index(ctx, ids, advance)
         else:
@@ -64,26 +64,36 @@ def _index(ctx: Context, ids: list[str], advance: Callable[[int], object]) -> No
     db, members, listed, changed = ctx.db, Members(ctx), set(ids), len(ids)
     for start in _starts(ids):
         rows, steps, gone = [], [], []
-        for number, item_id in enumerate(batch := ids[start : start + AT_A_TIME], start):
-            if (item := items.get(db, item_id)) is None:
-                gone.append([item_id])
-                continue
-            history, stream = journal.history(db, item.id), members.of(item).workstream or ""
-            related = [] if item.kind == WORKSTREAM.name else items.related(db, item.id)
-            rows.append(_row(ctx, item, history, related, stream))
-            steps += [(w, at, item.id, item.kind, stream, n) for w, at, n in _steps(item, history)]
-            was = db.execute("SELECT workstream FROM impact_items WHERE id = ?", [item.id])
-            if (stream,) != (was.fetchone() or ("",)) or number < changed:
-                fresh = [other.id for how, other in related if how != "part_of"]
-                fresh += [it.fields["other"] for it in history if it.operation == changes.UNLINK]
-                ids += [each for each in dict.fromkeys(fresh) if each not in listed]
-                listed.update(fresh)
+        with store.snapshot(db):
+            for number, item_id in enumerate(batch := ids[start : start + AT_A_TIME], start):
+                if (item := items.get(db, item_id)) is None:
+                    gone.append([item_id])
+                    continue
+                history, stream = journal.history(db, item.id), members.of(item).workstream or ""
+                related = [] if item.kind == WORKSTREAM.name else items.related(db, item.id)
+                rows.append(_row(ctx, item, history, related, stream))
+                own = _steps(item, history)
+                steps += [(what, at, item.id, item.kind, stream, n) for what, at, n in own]
+                if number < changed or stream != _indexed_under(db, item.id):
+                    fresh = [each for each in _neighbours(related, history) if each not in listed]
+                    ids += dict.fromkeys(fresh)
+                    listed.update(fresh)
         with store.transaction(db):
             db.executemany("DELETE FROM impact_steps WHERE item = ?", [row[:1] for row in rows])
             db.executemany(f"REPLACE INTO impact_items VALUES (?{', ?' * 14})", rows)
             db.executemany("REPLACE INTO impact_steps VALUES (?, ?, ?, ?, ?, ?)", steps)
             db.executemany(f"UPDATE impact_items SET standing = '{PRUNED}' WHERE id = ?", gone)
         advance(len(batch))
+
+
+def _indexed_under(db: store.Database, item_id: str) -> str:
+    row = db.execute("SELECT workstream FROM impact_items WHERE id = ?", [item_id]).fetchone()
+    return row[0] if row else ""
+
+
+def _neighbours(related: list[tuple[str, Item]], history: list[Change]) -> list[str]:
+    former = [it.fields["other"] for it in history if it.operation == changes.UNLINK]
+    return [other.id for how, other in related if how != "part_of"] + former
 
 
 def _starts(ids: list[str]) -> Iterator[int]:

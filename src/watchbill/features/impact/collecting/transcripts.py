@@ -26,6 +26,7 @@ from watchbill.features.judge import records
 
 BUSY_GAP_SECONDS = 300
 JUDGE = "the judge"
+AT_A_TIME = 200  # Conversations. Few enough that no other writer is kept waiting.
 _CURSORS = Cursors("impact_files")
 
 
@@ -101,14 +102,21 @@ def share_out(ctx: Context) -> None:
     known = dict(db.execute("SELECT * FROM impact_seals"))
     turns = dict(db.execute("SELECT conversation, count(*) FROM impact_turns GROUP BY 1"))
     insert = "REPLACE INTO impact_usage VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-    for conversation, usage in spend.seals(ctx).items():
-        stints = held.get(conversation, [])
-        if (seal := digest(usage, stints, turns.get(conversation))) != known.get(conversation):
-            rows = list(_by_turn(ctx, conversation, stints))
-            with store.transaction(db):
-                db.execute("DELETE FROM impact_usage WHERE conversation = ?", [conversation])
-                db.executemany(insert, rows)
-                db.execute("REPLACE INTO impact_seals VALUES (?, ?)", [conversation, seal])
+    changed = [
+        (name, seal)
+        for name, usage in spend.seals(ctx).items()
+        if (seal := digest(usage, held.get(name, []), turns.get(name))) != known.get(name)
+    ]
+    for start in range(0, len(changed), AT_A_TIME):
+        batch = dict(changed[start : start + AT_A_TIME])
+        with store.snapshot(db):
+            rows = [row for name in batch for row in _by_turn(ctx, name, held.get(name, []))]
+        with store.transaction(db):
+            db.executemany(
+                "DELETE FROM impact_usage WHERE conversation = ?", zip(batch, strict=True)
+            )
+            db.executemany(insert, rows)
+            db.executemany("REPLACE INTO impact_seals VALUES (?, ?)", batch.items())
     which = JUDGE, classes.JUDGEMENT, attribution.UNATTRIBUTED
     calls = [(at, *which, round(usd * 1e9), tokens, 0, "") for at, usd, tokens in records.made(ctx)]
     with store.transaction(db):

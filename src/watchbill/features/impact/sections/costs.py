@@ -38,7 +38,7 @@ def estimate(figure: Figure, uses: list[Use], compared: Iterable[Use] = ()) -> F
 
 
 def overall(known: Records) -> Section:
-    weeks, since = known.weeks, _since(known)
+    weeks, since = known.weeks, known.usage_since
     weekly = weeks.each([(each.at, each.usd) for each in known.usage], known.usage_known)
     unknowns = weeks.each([(it.at, 1) for it in known.usage if it.unpriced], known.usage_known)
     weekly = [
@@ -91,17 +91,18 @@ class _Costed:
     outcome: str
     pull: str
     uses: list[Use]
+    usd: float
 
 
 def per_task(known: Records) -> Section:
-    since, by_item = _since(known), defaultdict[str, list[Use]](list)
+    since, by_item = known.usage_since, defaultdict[str, list[Use]](list)
     for each in since:
         by_item[each.item].append(each)
     rest, costed = by_item.pop(UNATTRIBUTED, []), []
     query = "SELECT title, kind, type, outcome, pull FROM impact_items WHERE id = ?"
     for item, uses in by_item.items():
         row = known.ctx.db.execute(query, [item]).fetchone() or (item, "unknown", "", "unknown", "")
-        costed.append(_Costed(item, row[0], row[1], row[2], row[3], row[4], uses))
+        costed.append(_Costed(item, row[0], row[1], row[2], row[3], row[4], uses, usd(uses)))
     own = [use for each in costed for use in each.uses]
 
     def figure(key: str, label: str, uses: list[Use], what: str, only: str = "") -> Figure:
@@ -123,7 +124,7 @@ def per_task(known: Records) -> Section:
         attributed,
         key="cost-per-item",
         label="Median per item",
-        value=middle(usd(each.uses) for each in costed) if attributed.value is not None else None,
+        value=middle(each.usd for each in costed) if attributed.value is not None else None,
         missing=attributed.missing or ("" if costed else "No session has worked on an item."),
     )
     figures = [
@@ -146,7 +147,7 @@ def _subagent_share(uses: list[Use]) -> float | None:
 
 
 def known_usd(uses: list[Use]) -> float | None:
-    return None if unpriced(uses) and not usd(uses) else usd(uses)
+    return usd(uses) or (None if unpriced(uses) else 0.0)
 
 
 def _grouped(known: Records, by: str, costed: list[_Costed], key: Callable[[_Costed], str]) -> Grid:
@@ -156,9 +157,10 @@ def _grouped(known: Records, by: str, costed: list[_Costed], key: Callable[[_Cos
     lines = []
     for name, members in groups.items():
         uses = [use for each in members for use in each.uses]
-        typical = middle(usd(each.uses) for each in members) if usd(uses) else known_usd(uses)
-        cells = name, len(members), typical, _subagent_share(uses), known_usd(uses)
-        lines.append((usd(uses), Line(list(cells), known.weeks.since_start("items", name))))
+        total = known_usd(uses)
+        typical = middle(each.usd for each in members) if total else total
+        cells = name, len(members), typical, _subagent_share(uses), total
+        lines.append((total or 0, Line(list(cells), known.weeks.since_start("items", name))))
     columns = {by: Unit.TEXT, "Items": Unit.COUNT, "Median": Unit.USD}
     columns |= {"Subagents": Unit.SHARE, "Cost": Unit.USD}
     ranked = [line for _, line in sorted(lines, key=lambda each: -each[0])]
@@ -167,7 +169,7 @@ def _grouped(known: Records, by: str, costed: list[_Costed], key: Callable[[_Cos
 
 def _dearest(costed: list[_Costed]) -> Grid:
     lines = []
-    for it in sorted(costed, key=lambda each: -usd(each.uses))[:DEAREST]:
+    for it in sorted(costed, key=lambda each: -each.usd)[:DEAREST]:
         made = it.pull.removeprefix("mypr:") or None
         cells = it.title, it.outcome, made, _subagent_share(it.uses), known_usd(it.uses)
         lines.append(Line(list(cells), it.id))
@@ -231,7 +233,3 @@ def overhead(known: Records) -> Section:
         series = {name: weeks.each(dated[name], known.usage_known) for name in names}
         charts += weeks.chart("classes", f"{title} by class", Unit.USD, series, is_estimate=True)
     return Section("overhead", "Overhead", figures, charts)
-
-
-def _since(known: Records) -> list[Use]:
-    return [each for each in known.usage if each.at >= known.weeks.began]

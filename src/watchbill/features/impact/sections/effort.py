@@ -4,7 +4,6 @@ import contextlib
 import functools
 import os
 from collections import defaultdict
-from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -30,8 +29,9 @@ def leverage(known: Records) -> Section:
         f"Each prompt that you type takes {minutes:g} minutes, give or take a factor of two."
         " Hand-overs, approvals and reading are left out."
     )
-    worked = (each for week in pairwise(weeks.edges) for each in records.spans(ctx, *week))
-    busy = weeks.each([(each.start, (each.end - each.start) / 3600) for each in worked], read)
+    spans = records.spans(ctx, weeks.first, weeks.edges[-1])
+    worked = (piece for each in spans for piece in weeks.cut(each.start, each.end))
+    busy = weeks.each([(start, (end - start) / 3600) for start, end in worked], read)
     typed = ctx.db.execute("SELECT at FROM impact_turns WHERE class = ?", [classes.TYPED])
     touch = weeks.each([(at, minutes / 60) for (at,) in typed], read)
     figures = [
