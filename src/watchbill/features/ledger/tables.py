@@ -50,6 +50,8 @@ MIGRATIONS = [
 WITHOUT_SEARCH = """
     DROP TABLE item_text;
     CREATE TABLE item_text (item, text);
+    DROP TABLE item_lines;
+    CREATE TABLE item_lines (item, line);
     DROP INDEX items_by_time;
     DROP INDEX items_by_state;
     DROP INDEX items_by_suffix;

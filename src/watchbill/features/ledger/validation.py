@@ -5,12 +5,15 @@ import graphlib
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import starmap, zip_longest
+from operator import eq
 
 from msgspec import Struct, ValidationError
 
 from watchbill.core import journal, store
 from watchbill.core.context import Context
 from watchbill.core.feature import Finding
+from watchbill.core.journal import Apply, Change
 from watchbill.core.operations import operation
 from watchbill.core.output import Output, Table
 from watchbill.core.store import Database
@@ -86,14 +89,15 @@ def _problems(ctx: Context, look: Callable[[Context], list[Problem]]) -> list[Pr
 
 def _of_everything(ctx: Context) -> list[Problem]:
     others = [table for each in ctx.extensions(Extension) for table in each.journalled]
-    with _replayed(ctx) as replayed:
+    history = _History(journal.appliers(ctx))
+    with _replayed(ctx, history.appliers) as replayed:
         if found := list(_differences(ctx.db, replayed, ("items", "links", "item_text", *others))):
             return found  # The rules cannot be checked on records that may not even decode.
     everything = {item.id: item for item in items.everything(ctx.db)}
     return [
         *_of_names(everything),
         *_of_items(ctx, everything),
-        *_of_history(ctx.db),
+        *history.problems,
         *_of_links(everything, items.all_links(ctx.db)),
     ]
 
@@ -102,7 +106,7 @@ def _of_the_latest(ctx: Context) -> list[Problem]:
     """An item's own row follows from its own changes alone."""
     start = journal.end(ctx.db) - LATEST_CHANGES
     ids = journal.subjects(ctx.db, start, *tables.APPLIERS)
-    with _replayed(ctx, ids) as replayed:
+    with _replayed(ctx, tables.APPLIERS, ids) as replayed:
         which = "WHERE id IN (SELECT value FROM json_each(?))"
         if found := list(_differences(ctx.db, replayed, ["items"], which, json.dumps(ids))):
             return found
@@ -111,10 +115,12 @@ def _of_the_latest(ctx: Context) -> list[Problem]:
 
 
 @contextlib.contextmanager
-def _replayed(ctx: Context, only: list[str] | None = None) -> Iterator[Database]:
+def _replayed(
+    ctx: Context, appliers: dict[str, Apply], only: list[str] | None = None
+) -> Iterator[Database]:
     with contextlib.closing(store.in_memory(ctx.schema)) as db:
         db.executescript(tables.WITHOUT_SEARCH)
-        journal.replay(ctx.db, db, tables.APPLIERS if only else journal.appliers(ctx), only)
+        journal.replay(ctx.db, db, appliers, only)
         yield db
 
 
@@ -122,9 +128,11 @@ def _differences(
     db: Database, replayed: Database, among: Iterable[str], which: str = "", *values: str
 ) -> Iterator[Problem]:
     for table in among:
-        ours, theirs = (
-            set(it.execute(f"SELECT * FROM {table} {which}", values)) for it in (db, replayed)
-        )
+        query = f"SELECT * FROM {table} {which}"
+        pairs = zip_longest(db.execute(query, values), replayed.execute(query, values))
+        if all(starmap(eq, pairs)):  # They are in the same order, unless sync has merged.
+            continue
+        ours, theirs = (set(it.execute(query, values)) for it in (db, replayed))
         for item_id in sorted({str(row[0]) for row in ours ^ theirs}):
             yield Problem("error", item_id, f"The {table} table differs from the journal.")
 
@@ -156,15 +164,26 @@ def _of_items(ctx: Context, everything: dict[str, Item]) -> Iterator[Problem]:
             yield Problem("note", item.id, "Its tracker has never been read.")
 
 
-def _of_history(db: Database) -> Iterator[Problem]:
-    states: dict[str, str] = {}
-    for change in journal.since(db, 0, tables.CREATE, tables.MOVE, tables.PRUNE):
-        item, fields = change.subject, change.fields
+class _History:
+    """Judges each change as the replay reads it, so that the journal is read only once."""
+
+    def __init__(self, appliers: dict[str, Apply]) -> None:
+        self.problems: list[Problem] = []
+        self._states: dict[str, str] = {}
+        judged = dict.fromkeys((tables.CREATE, tables.MOVE, tables.PRUNE), self._apply)
+        self.appliers = appliers | judged
+
+    def _apply(self, db: Database, change: Change) -> None:
+        tables.APPLIERS[change.operation](db, change)
+        self.problems += self._judge(change)
+
+    def _judge(self, change: Change) -> Iterator[Problem]:
+        item, fields, states = change.subject, change.fields, self._states
         if change.at > change.recorded_at:
             yield Problem("error", item, f"The change {change.id} is dated in the future.")
         if change.operation == tables.PRUNE:
             states.pop(item, None)
-            continue
+            return
         kind, state = KINDS[fields["kind"]], fields["state"]
         before = fields.get("before", kind.initial)
         if moves.is_acceptance(kind.name, before, state) and fields.get("actor") != "user":
