@@ -16,6 +16,7 @@ from watchbill.features.chores.tickets import entries as ticket_entries
 from watchbill.features.ledger import history, items, tables
 from watchbill.features.ledger.kinds import LESSON, OUTREACH, TASK
 from watchbill.features.ledger.workstreams import lint, standup
+from watchbill.features.ledger.workstreams.membership import Members
 from watchbill.features.proposals import entries as proposal_entries
 from watchbill.features.proposals import table as proposal_table
 from watchbill.features.proposals.model import State
@@ -77,12 +78,13 @@ def build(ctx: Context, since: float, *, morning: bool) -> Report:
 
 
 def of_the_morning(ctx: Context) -> dict[str, list[str]]:
+    members = Members(ctx)
     sections = {
         "Still waiting on": list(_waiting(ctx)),
-        "Workstreams": [f"{each.item}: {each.message}" for each in lint.problems(ctx)],
+        "Workstreams": [f"{it.item}: {it.message}" for it in lint.problems(ctx, members)],
     }
     if moment(ctx.clock()).astimezone().weekday() == 0:
-        sections["Stand-up drafts"] = list(_standups(ctx))
+        sections["Stand-up drafts"] = list(_standups(ctx, members))
         sections["Last week"] = [it for each in ctx.extensions(Weekly) for it in each.lines(ctx)]
     return sections
 
@@ -121,9 +123,9 @@ def _waiting(ctx: Context) -> Iterator[str]:
             yield f"{item.to}, for {waited}: {item.title} ({item.short})"
 
 
-def _standups(ctx: Context) -> Iterator[str]:
+def _standups(ctx: Context, members: Members) -> Iterator[str]:
     monday = moment(ctx.clock() - WEEK_SECONDS).astimezone().replace(hour=0, minute=0, second=0)
-    for summary in standup.of_each_active(ctx, monday.timestamp()):
+    for summary in standup.of_each_active(ctx, members, monday.timestamp()):
         yield "\n".join(standup.lines(summary, markdown=False)).strip()
 
 

@@ -146,11 +146,13 @@ def targets(db: Database, item_id: str, relation: str) -> list[Item]:
 
 
 def target_ids(db: Database, item_id: str) -> defaultdict[str, list[str]]:
-    """By relation."""
+    """By relation, and as `produced_by`, those that produced it."""
+    query = (
+        "SELECT relation, other FROM links WHERE item = ?1 UNION ALL"
+        " SELECT 'produced_by', item FROM links WHERE other = ?1 AND relation = 'produces'"
+    )
     found = defaultdict(list)
-    for relation, other in db.execute(
-        "SELECT relation, other FROM links WHERE item = ?", [item_id]
-    ):
+    for relation, other in db.execute(query, [item_id]):
         found[relation].append(other)
     return found
 

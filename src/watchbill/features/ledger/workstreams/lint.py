@@ -15,12 +15,13 @@ WEEK_SECONDS = 7 * 86400
 FEW_ROOTS = 3
 
 
-def problems(ctx: Context) -> Iterator[Problem]:
-    members, now = Members(ctx), ctx.clock()
+def problems(ctx: Context, members: Members) -> Iterator[Problem]:
+    now = ctx.clock()
     for name, why in members.unusable.items():
         yield Problem("warning", f"rules.{name}", why)
     open_items = list(items.listed(ctx.db)) if members.workstreams else []
-    counts = members.count(open_items)
+    has_ended = not all(each.is_open for each in members.workstreams.values())
+    counts = members.count(open_items if has_ended else ())
     epics = Counter(each.epic for each in members.workstreams.values() if each.epic)
     for each in members.workstreams.values():
         if epics[each.epic] > 1:

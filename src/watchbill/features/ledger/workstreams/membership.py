@@ -93,18 +93,29 @@ class Members:
         yield OWN, set(linked["part_of"])
         if item.kind == WORKSTREAM.name:
             return
-        origins = links.origins(self._db, item)
-        yield INHERITED, self._passed_on(origins) if origins else set()
+        yield (
+            INHERITED,
+            self._passed_on(*linked["spawned_from"], *linked["produced_by"], item.asked_for),
+        )
         if linked["folded_into"]:
-            yield INHERITED, self._passed_on(items.targets(self._db, item.id, "folded_into"))
+            yield INHERITED, self._passed_on(*linked["folded_into"])
         if above := {each for ticket in linked["tracks"] for each in self._up(ticket)}:
             yield EPIC, {each.id for each in self.workstreams.values() if each.epic in above}
-        channels = _channels_of(item, origins) if self._needs_channels else set()
+        channels = (
+            _channels_of(item, links.origins(self._db, item)) if self._needs_channels else set()
+        )
         yield RULE, {each.id for each, rule in self._rules if _fits(item, channels, rule, each)}
 
-    def _passed_on(self, found: list[Item]) -> set[str]:
-        own = (i.id if i.kind == WORKSTREAM.name else self.of(i).workstream for i in found)
-        return set(filter(None, own))
+    def _passed_on(self, *ids: str) -> set[str]:
+        return set(filter(None, map(self._of_origin, filter(None, ids))))
+
+    def _of_origin(self, item_id: str) -> str | None:
+        if item_id in self.workstreams:
+            return item_id
+        if item_id in self._known:
+            return self._known[item_id].workstream
+        item = items.get(self._db, item_id)
+        return self.of(item).workstream if item else None
 
     def _up(self, ticket_id: str) -> Iterator[str]:
         for _ in range(EPIC_HOPS + 1):

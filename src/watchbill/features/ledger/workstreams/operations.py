@@ -158,7 +158,8 @@ def _implied(ctx: Context, *, linked: bool) -> list[Assigned]:
 )
 def lint_(ctx: Context) -> list[Problem]:
     """List conflicts, unusable rules, passed targets and other oddities."""
-    return list(lint.problems(ctx))
+    with store.snapshot(ctx.db):
+        return list(lint.problems(ctx, Members(ctx)))
 
 
 def _show_standup(it: Standup, ctx: Context) -> Output:

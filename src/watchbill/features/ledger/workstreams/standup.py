@@ -42,9 +42,8 @@ def summaries(ctx: Context, since: float, only: str | None) -> list[Summary]:
     return _summaries(ctx, Members(ctx), items.listed(ctx.db, since), since, only)
 
 
-def of_each_active(ctx: Context, since: float) -> Iterator[Summary]:
+def of_each_active(ctx: Context, members: Members, since: float) -> Iterator[Summary]:
     """Each with those inside it."""
-    members = Members(ctx)
     active = [each.id for each in members.workstreams.values() if each.state == "active"]
     listed = list(items.listed(ctx.db, since)) if active else []
     for each in active:

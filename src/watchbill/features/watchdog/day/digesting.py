@@ -101,8 +101,9 @@ def build(ctx: Context, since: float) -> Digest:
         + [f"{each.name}: {each.problem}" for each in sources.failing(ctx)],
         "Spend, at list prices": list(_spend(ctx, since)),
     }
-    for name, texts in report.of_the_morning(ctx).items():
-        sections[name] = [line for text in texts for line in text.splitlines() if line]
+    with store.snapshot(ctx.db):
+        for name, texts in report.of_the_morning(ctx).items():
+            sections[name] = [line for text in texts for line in text.splitlines() if line]
     finished, needs = len(sections[FINISHED]), len(sections[NEEDS])
     headline = f"{finished} finished, {needs} waiting for you, {plural(len(deaths), 'death')}"
     shown = {name: _shortened(lines) for name, lines in sections.items() if lines}
