@@ -5,9 +5,9 @@ import re
 from datetime import UTC, date, datetime, time, timedelta
 
 from watchbill.core.errors import Misuse
+from watchbill.core.hours import WEEKDAYS, weekday
 from watchbill.core.text import one_line, parse_duration
 
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)")
 _HOUR = re.compile(r"(?<![\d:+-])\d(?=:\d\d)")
 _LATEST = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
@@ -35,6 +35,22 @@ def parse_day(text: str) -> str:
         ) from None
 
 
+def coming_day(text: str, today: date) -> date:
+    """A date, `today`, `tomorrow`, `next week` or the next such weekday. Raises ValueError."""
+    word = text.strip().lower().replace("next week", "monday")
+    if word in ("today", "tomorrow"):
+        return today + timedelta(word == "tomorrow")
+    if word.isalpha():
+        return today + timedelta((weekday(word) - today.weekday() - 1) % 7 + 1)
+    return date.fromisoformat(_padded(word))
+
+
+def parse_coming_day(text: str, now: float) -> str:
+    with contextlib.suppress(ValueError):
+        return coming_day(text, date.fromisoformat(local_day(now))).isoformat()
+    return parse_day(text)
+
+
 def local_day(seconds: float) -> str:
     return datetime.fromtimestamp(seconds).date().isoformat()  # noqa: DTZ006
 
@@ -42,7 +58,7 @@ def local_day(seconds: float) -> str:
 def _read(word: str, now: float) -> float:
     today = datetime.fromtimestamp(now).date()  # noqa: DTZ006
     days_back = {"today": 0, "yesterday": 1}
-    for index, name in enumerate(_WEEKDAYS):
+    for index, name in enumerate(WEEKDAYS):
         days_back[name] = days_back[name[:3]] = (today.weekday() - index) % 7
     if word == "now":
         return now

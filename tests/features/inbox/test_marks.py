@@ -1,6 +1,6 @@
 import dataclasses
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 
 import pytest
 from hypothesis import given
@@ -134,18 +134,37 @@ def test_order_and_count_do_not_depend_on_how_entries_arrive(rows, random):
     assert order == sorted(order)
 
 
-NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)
+NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)  # A Monday.
 
 
 @pytest.mark.parametrize(
     ("text", "hours"),
-    [("14:30", 2.5), ("9am", 21), ("2 PM", 2), ("12:00", 24), ("12am", 12), ("2h", 2)],
+    [
+        *(("14:30", 2.5), ("9am", 21), ("2 PM", 2), ("12:00", 24), ("12am", 12), ("2h", 2)),
+        *(("in 2 hours", 2), ("at 9:30 am", 21.5), ("today 5pm", 5), ("Tomorrow", 20)),
+        *(("tomorrow at 14:30", 26.5), ("wed", 44), ("monday", 164), ("next week", 164)),
+        *(("until sat 9am", 117), ("2027-1-6", 44), ("2027-01-06T14:30", 50.5)),
+    ],
 )
 def test_snooze_times(text, hours):
-    assert rules.wake_time(text, NOON) == NOON.timestamp() + hours * 3600
+    assert rules.wake_time(text, NOON, time(8)) == NOON.timestamp() + hours * 3600
 
 
-@pytest.mark.parametrize("text", ["25:00", "13pm", "9", "0m", "999999d"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "25:00",
+        "13pm",
+        "9",
+        "0m",
+        "999999d",
+        "today",
+        "monday 9",
+        "2026-01-01",
+        "soon",
+        "9999-12-31",
+    ],
+)
 def test_bad_snooze_times(text):
     with pytest.raises(Misuse):
-        rules.wake_time(text, NOON)
+        rules.wake_time(text, NOON, time(8))

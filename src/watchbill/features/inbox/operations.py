@@ -11,15 +11,17 @@ from watchbill.core import store
 from watchbill.core.context import Context
 from watchbill.core.entries import Entry, moment
 from watchbill.core.errors import Refused
+from watchbill.core.hours import time_of_day
 from watchbill.core.operations import operation
 from watchbill.core.output import Diff, Output, Table
 from watchbill.core.text import age, plural
 from watchbill.features.inbox import marks, rules, view
 from watchbill.features.inbox.marks import Kind, Mark
 
-EntryName = Annotated[str, "The entry's id, or its session's id or name."]
+EntryName = Annotated[str, "The entry's id or name, or its session or item."]
 GROUP = "Inbox"
 EMPTY = "Nothing needs you."
+EXACT_SECONDS = 3601  # A longer snooze is told by its end.
 _SPELLED = {
     "always": "approve --always",
     "reject with reason": "reject --why TEXT",
@@ -133,7 +135,10 @@ def has_pane(entry: Entry) -> bool:
 def _show_marked(it: Marked | list[Marked], ctx: Context) -> Output:
     if isinstance(it, list):
         return [Table(("ID", "MUTED"), [(m.id, m.name) for m in it]) if it else "Nothing is muted."]
-    span = f" for {age(it.until.timestamp() - ctx.clock() + 0.5)}" if it.until else ""
+    left = it.until.timestamp() - ctx.clock() + 0.5 if it.until else 0
+    span = f" for {age(left)}" if it.until else ""
+    if it.until and left > EXACT_SECONDS:
+        span = f" until {it.until.astimezone():%a %d %b %H:%M}"
     return [f"{it.name} is {it.state}{span}."]
 
 
@@ -156,11 +161,13 @@ def skip(ctx: Context, entry: Annotated[str, "The entry. By default, the first."
 def snooze(
     ctx: Context,
     entry: EntryName,
-    until: Annotated[str, "A span such as 15m or 2h, or a time such as 14:30."] = "",
+    until: Annotated[str, "Such as 2h, 14:30, tomorrow or monday. A day alone: its start."] = "",
+    at: Annotated[str, "The time on that day, such as 9am."] = "",
 ) -> Marked:
     """Hide an entry until a given time, or until it changes."""
     now = datetime.fromtimestamp(ctx.clock())  # noqa: DTZ006 (so that tomorrow follows summer time)
-    due = rules.wake_time(until or f"{ctx.settings.inbox.snooze_minutes:f}m", now)
+    when = f"{until} {at}".strip() or f"{ctx.settings.inbox.snooze_minutes:f}m"
+    due = rules.wake_time(when, now, time_of_day(ctx.settings.day.start))
     found = view.find_entry(ctx, entry)
     return _mark(ctx, Kind.SNOOZED, found.id, found.name, due)
 
@@ -187,9 +194,10 @@ def mute(
     """Silence a session, an item, a person or a check until you unmute it."""
     if not entry:
         return [Marked(subject, name, Kind.MUTED) for subject, name in view.muted(ctx).items()]
-    if not (subject := view.find_subject(ctx, entry)):
+    if not (subject := view.find_subject(ctx, entry) or view.subject_shown_as(ctx, entry)):
         raise Refused(
-            f"Nothing is called {entry!r}.", remedy="`watchbill sessions` lists the names."
+            f"Nothing is called {entry!r}.",
+            remedy="`watchbill inbox` and `watchbill sessions` list the names.",
         )
     return _mark(ctx, Kind.MUTED, subject.id, subject.name)
 
@@ -202,8 +210,7 @@ def unmute(ctx: Context, entry: EntryName) -> Marked:
         mark
         for mark in marks.load(ctx.db).values()
         if (subject.id if subject else entry) in (mark.target, mark.target.rpartition(".")[0])
-        or (not subject and mark.name == entry)
-    ]
+    ] or [mark for mark in marks.load(ctx.db).values() if mark.name == entry]
     if not undone:
         raise Refused(
             f"{entry!r} is not muted or hidden.", remedy="`watchbill mute` lists the muted."

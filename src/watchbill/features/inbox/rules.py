@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
 from msgspec.structs import replace
 
+from watchbill.core.dates import coming_day
 from watchbill.core.entries import Action, Arguments, Entry, moment
 from watchbill.core.errors import Misuse
+from watchbill.core.hours import time_of_day
 from watchbill.core.text import one_line, parse_duration
 from watchbill.features.inbox.marks import Kind, Mark, Marks
 
-_TIME_OF_DAY = re.compile(r"(\d{1,2})(?::(\d\d)|(?=\s*[ap]m))\s*([ap]m)?", re.IGNORECASE)
+# A bare number could be an hour or a span, so it is neither.
+_WITH_TIME = re.compile(r"(?:(.+?)(?: at |[ t]))?(\d\d?(?::\d\d(?: ?[ap]m)?| ?[ap]m))")
 OWN_KEYS = ("s", "z", "d", "M")  # Of the marks, which the inbox offers itself.
 LONGEST_SNOOZE_SECONDS = 366 * 86400
 
@@ -69,24 +72,37 @@ def matches(entry: Entry, wanted: list[str]) -> bool:
 
 def is_title_repeated(entry: Entry) -> bool:
     start = one_line(entry.detail, 40).rstrip("…")
-    return bool(start) and entry.title.removeprefix("Run: ").startswith(start[: len(entry.title)])
+    title = entry.title.removeprefix("Run: ").removeprefix(f"{entry.name}: ")
+    return bool(start) and title.startswith(start[: len(entry.title)])
 
 
-def wake_time(text: str, now: datetime) -> float:
-    """When a snooze of `15m`, or until `14:30` or `9am`, ends. `now` is in local time."""
-    clock = _TIME_OF_DAY.fullmatch(text.strip())
-    if clock is None:
-        seconds = parse_duration(text)
-        if not 0 < seconds <= LONGEST_SNOOZE_SECONDS:
-            raise Misuse(f"Cannot snooze for {text}.", remedy="Give between a second and a year.")
-        return now.timestamp() + seconds
-    hour, minute, half = int(clock[1]), int(clock[2] or 0), (clock[3] or "").lower()
-    if minute > 59 or hour not in (range(1, 13) if half else range(24)):
-        raise Misuse(f"{text} is not a time of day.", remedy="Give one such as 14:30 or 9am.")
-    if half:
-        hour = hour % 12 + 12 * (half == "pm")
-    due = now.replace(hour=hour, minute=minute, second=0, microsecond=0)
-    return (due if due > now else due + timedelta(days=1)).timestamp()
+def wake_time(text: str, now: datetime, day_start: time) -> float:
+    """When a snooze of `15m`, or until `14:30` or `monday 9am`, ends. `now` is in local time."""
+    words = re.sub(r"^(in|at|until) ", "", " ".join(text.lower().split()))
+    try:
+        due = now.timestamp() + parse_duration(words)
+    except Misuse:
+        try:
+            due = _coming(words, now, day_start).timestamp()
+        except ValueError:
+            raise Misuse(
+                f"{one_line(text, 40)!r} is not a time that can be read with certainty.",
+                remedy="Give one such as 15m, 2h, 14:30, 9am, tomorrow, monday 9am or 2027-01-31.",
+            ) from None
+    if not 0 < due - now.timestamp() <= LONGEST_SNOOZE_SECONDS:
+        raise Misuse(
+            f"{one_line(text, 40)!r} has passed, or is too far off.",
+            remedy="Give a time between a second and a year from now.",
+        )
+    return due
+
+
+def _coming(words: str, now: datetime, day_start: time) -> datetime:
+    """Raises ValueError."""
+    timed = _WITH_TIME.fullmatch(words)
+    day, clock = (timed[1], time_of_day(timed[2])) if timed else (words, day_start)
+    due = datetime.combine(coming_day(day or "today", now.date()), clock, now.tzinfo)
+    return due + timedelta(days=not day and due <= now)
 
 
 def _first_in_force(now: float, *marks: Mark | None) -> Mark | None:

@@ -2,11 +2,13 @@
 
 import logging
 import sqlite3
+from collections.abc import Sequence
 
 from watchbill.core.context import Context
 from watchbill.core.entries import Entry, Subject, entry_id, moment
 from watchbill.core.errors import Refused, explained
 from watchbill.core.feature import Feature
+from watchbill.core.text import one_line
 from watchbill.features.inbox import marks, rules
 
 MARKS_KEPT_SECONDS = 7 * 86400
@@ -34,6 +36,26 @@ def find_subject(ctx: Context, name: str) -> Subject | None:
     return next(filter(None, subjects), None)
 
 
+def subject_shown_as(ctx: Context, name: str) -> Subject | None:
+    entry = _shown_as(gather(ctx).entries, name, None)
+    return Subject(entry.subject, entry.name) if entry else None
+
+
+def _shown_as(entries: Sequence[Entry], name: str, subject: Subject | None) -> Entry | None:
+    """The one that has this in its NAME column, or is about this item."""
+    items = {name, subject.id if subject else name}
+    found = [
+        each
+        for each in entries
+        if each.name.casefold() == name.casefold()
+        or (each.item and not items.isdisjoint((each.item, each.item.rpartition("/")[2])))
+    ]
+    if len(found) > 1:
+        listed = ", ".join(f"{each.id} ({one_line(each.title, 40)})" for each in found[:5])
+        raise Refused(f"{name!r} fits several entries: {listed}.", remedy="Give one of these ids.")
+    return found[0] if found else None
+
+
 def find_entry(ctx: Context, name: str, *, any_version: bool = False) -> Entry:
     """An id names one version of an entry. Any other name means the present one."""
     entries = gather(ctx).entries
@@ -41,7 +63,7 @@ def find_entry(ctx: Context, name: str, *, any_version: bool = False) -> Entry:
         return exact
     subject = find_subject(ctx, name)
     entry = next((entry for entry in entries if subject and entry.subject == subject.id), None)
-    if entry is None:
+    if (entry := entry or _shown_as(entries, name, subject)) is None:
         raise Refused(f"{name!r} is not in the inbox.", remedy="`watchbill inbox` lists what is.")
     if name.startswith(f"{entry.subject}.") and not any_version:
         raise Refused(

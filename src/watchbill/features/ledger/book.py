@@ -34,7 +34,7 @@ class Book:
         return _actor(self.ctx.caller)
 
     def get(self, item_id: str) -> Item:
-        return names.resolve(self.db, item_id)
+        return names.meant(self.ctx, item_id)
 
     def clean(self, name: str, value: Any) -> Any:
         """A field as it would be stored."""
@@ -42,7 +42,7 @@ class Book:
 
     def writable(self, name: str, kind: Kind | None = None) -> Item:
         """A worker may write only to its own item and what that has spawned."""
-        item, caller = names.resolve(self.db, name, kind), self.ctx.caller
+        item, caller = names.meant(self.ctx, name, kind), self.ctx.caller
         if caller.worker and links.lineage(self.db, item).keys().isdisjoint(caller.items):
             raise Refused(
                 f"A worker may change only its own item and what it spawns, not {item.id}.",

@@ -120,7 +120,7 @@ def move(
 ) -> View:
     """Move an item to another state."""
     evidence, state = Evidence(when(ctx, at), ref, answer, commit), names.keyword(state)
-    evidence = witnessed(ctx, names.resolve(ctx.db, item), state, evidence)
+    evidence = witnessed(ctx, names.meant(ctx, item), state, evidence)
     with book.writing(ctx) as ledger:
         moved = ledger.move(ledger.writable(item), state, note, force=force, evidence=evidence)
     return views.written(ledger, moved)
@@ -137,7 +137,9 @@ def link(
 ) -> View:
     """Link two items. A ticket that is new is created."""
     with book.writing(ctx) as ledger:
-        if relation.strip().lower() == "tracks" and not names.lookup(ctx.db, other):
+        if relation.strip().lower() == "tracks" and not (
+            names.lookup(ctx.db, other) or names.spelled(ctx.db, other)
+        ):
             tickets.named(ledger, other)
         made = _link(ledger, item, relation, other)
         ledger.link(ledger.get(made.item), made.relation, ledger.get(made.other), move=move)

@@ -40,12 +40,10 @@ def about(
 
 
 def as_subject(ctx: Context, name: str) -> Subject | None:
-    """A person as @name, or an item, which a PR's address names too."""
+    """A person as @name, or an item, by its whole id or as its service writes it."""
     if name.startswith("@") and len(name) > 1:
         return Subject(person(name), name)
-    mine = names.pull_request(name) or ""
-    spellings = (name, mine, mine.replace("mypr:", "review:", 1))
-    item = next(filter(None, (items.get(ctx.db, names.canonical(it)) for it in spellings)), None)
+    item = items.get(ctx.db, names.canonical(name)) or names.spelled(ctx.db, name)
     return Subject(item.short, item.short) if item else None
 
 

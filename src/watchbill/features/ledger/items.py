@@ -36,6 +36,10 @@ def with_suffix(db: Database, start: str, limit: int) -> list[Item]:
     return list(_where(db, "suffix >= ?1 AND suffix < ?1 || '~' LIMIT ?2", start, limit))
 
 
+def like(db: Database, glob: str) -> list[Item]:
+    return list(_where(db, "id IN (SELECT id FROM items WHERE id GLOB ?)", glob))
+
+
 def titled(db: Database, title: str) -> list[Item]:
     return list(_where(db, "title = ?", title))
 

@@ -3,15 +3,17 @@
 import fnmatch
 import re
 import secrets
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from watchbill.core.context import Context
 from watchbill.core.entries import moment
 from watchbill.core.errors import Misuse, Refused
 from watchbill.core.store import Database
 from watchbill.core.text import one_line
 from watchbill.features.ledger import items, kinds
-from watchbill.features.ledger.kinds import KINDS, Kind
+from watchbill.features.ledger.kinds import KINDS, TASK, Kind
 from watchbill.features.ledger.model import Item
 
 MAX_ID = 300
@@ -20,8 +22,18 @@ _PULL_REQUEST = re.compile(
     r"(?:https?://[^/\s]+/)?([\w.-]{1,100}/[\w.-]{1,100})(?:/pull/|#)([1-9]\d{0,9})(?:[/?#]\S*)?",
     re.ASCII,
 )
+_WITHOUT_OWNER = re.compile(r"[\w.-]{1,100}#[1-9]\d{0,9}", re.ASCII)
+_KEY = re.compile(r"\w{1,50}-\d{1,10}", re.ASCII)
+_NUMBERED, _KEYED = ("mypr", "review", "ghissue"), ("jira", "linear")
 _SLACK_MESSAGE = re.compile(r"(?:/archives/|slack:)(\w+)/p?(\d{10})\.?(\d{6})", re.ASCII)
 _SLACK_THREAD = re.compile(r"[?&]thread_ts=(\d{10}\.\d{6})", re.ASCII)
+
+
+class Holders(ABC):
+    """An extension point: those who are given items, by whose names the items are found too."""
+
+    @abstractmethod
+    def items_of(self, ctx: Context, name: str) -> Sequence[str]: ...
 
 
 class Thread(NamedTuple):
@@ -42,7 +54,7 @@ def canonical(text: str) -> str:
     """Services ignore letter case in repos and keys, so one thing must not get two ids."""
     prefix, colon, rest = text.strip().partition(":")
     prefix = prefix.lower()
-    if prefix in ("jira", "linear"):
+    if prefix in _KEYED:
         rest = rest.upper()
     elif prefix not in ("slack", "td", "out", "mention"):
         rest = rest.lower()
@@ -70,15 +82,24 @@ def lookup(db: Database, name: str) -> Item | None:
         found = items.with_suffix(db, name, 6)
     if len(name) == 8 and found:
         return found[0]
-    found = [each for each in items.workstreams(db) if name in names_of(each)] or found
-    if len(found) > 1:
-        listed = ", ".join(f"{each.short} ({one_line(each.title, 30)})" for each in found[:5])
-        raise Refused(f"{name!r} fits several items: {listed}.", remedy="Give more of the id.")
-    return found[0] if found else None
+    return _only(name, _workstreams_called(db, name) or found)
+
+
+def spelled(db: Database, name: str) -> Item | None:
+    """A PR or a ticket as its service writes it: an address, `acme/api#7`, `api#7` or `API-12`."""
+    name, found = name.strip(), list[Item]()
+    if pull := _PULL_REQUEST.fullmatch(name):
+        ids = [f"{prefix}:{pull[1]}#{pull[2]}" for prefix in _NUMBERED]
+        found = list(items.among(db, map(canonical, ids)))
+    elif _WITHOUT_OWNER.fullmatch(name):
+        found = [it for prefix in _NUMBERED for it in items.like(db, f"{prefix}:*/{name.lower()}")]
+    elif _KEY.fullmatch(name):
+        found = list(items.among(db, [f"{prefix}:{name.upper()}" for prefix in _KEYED]))
+    return _only(name, found)
 
 
 def resolve(db: Database, name: str, kind: Kind | None = None) -> Item:
-    item = lookup(db, name)
+    item = lookup(db, name) or spelled(db, name)
     if item is None:
         raise Refused(
             f"There is no item {one_line(name, 60)!r}.",
@@ -90,6 +111,36 @@ def resolve(db: Database, name: str, kind: Kind | None = None) -> Item:
             remedy=f"`watchbill item list --kind {kind.name}` lists those.",
         )
     return item
+
+
+def meant(ctx: Context, name: str, kind: Kind | None = None) -> Item:
+    """As `resolve`, or by whoever holds it. Such a name beats only the start of a suffix."""
+    word = canonical(name)
+    is_whole = items.get(ctx.db, word) or (len(word) == 8 and items.with_suffix(ctx.db, word, 1))
+    if not (is_whole or _workstreams_called(ctx.db, word)):
+        held = [it for each in ctx.extensions(Holders) for it in each.items_of(ctx, name.strip())]
+        if item := _only(name, list(items.among(ctx.db, held))):
+            name = item.id
+    return resolve(ctx.db, name, kind)
+
+
+def work(ctx: Context, name: str, kind: Kind | None = None) -> Item:
+    """As `meant`, but a ticket stands for its open task."""
+    item = meant(ctx, name)
+    tracking = items.sources(ctx.db, item.id, "tracks")
+    task = _only(name, [each for each in tracking if each.kind == TASK.name and each.is_open])
+    return resolve(ctx.db, (task or item).id, kind)
+
+
+def _only(name: str, found: Sequence[Item]) -> Item | None:
+    if len(found) > 1:
+        listed = ", ".join(f"{each.short} ({one_line(each.title, 30)})" for each in found[:5])
+        raise Refused(f"{name!r} fits several items: {listed}.", remedy="Give one of these ids.")
+    return found[0] if found else None
+
+
+def _workstreams_called(db: Database, name: str) -> list[Item]:
+    return [each for each in items.workstreams(db) if name in names_of(each)]
 
 
 def names_of(workstream: Item) -> set[str]:

@@ -77,7 +77,7 @@ def list_(
 @operation("item show", group=GROUP, show=views.show_detail, current=False, tool=True)
 def show(ctx: Context, item: ItemName) -> Detail:
     """Show an item with its links and its history."""
-    found = names.resolve(ctx.db, item)
+    found = names.meant(ctx, item)
     member = Members(ctx).of(found)
     return Detail(
         **asdict(views.of(ctx, [found])[0]),
@@ -101,7 +101,7 @@ def _show_tree(roots: list[Node], ctx: Context) -> Output:
 @operation("item tree", group=GROUP, show=_show_tree, current=False, tool=True)
 def tree(ctx: Context, item: ItemName) -> list[Node]:
     """Show where an item came from, and what came of it."""
-    return links.tree(ctx.db, names.resolve(ctx.db, item))
+    return links.tree(ctx.db, names.meant(ctx, item))
 
 
 def _show_hits(hits: list[Hit], ctx: Context) -> Output:

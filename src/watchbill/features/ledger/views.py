@@ -17,7 +17,7 @@ from watchbill.features.ledger.history import Step
 from watchbill.features.ledger.model import Extension, Item
 
 GROUP = "Work"
-ItemName = Annotated[str, "The item's id, or the start of its suffix."]
+ItemName = Annotated[str, "An item's id or its start, its worker's name, or a PR or ticket."]
 Force = Annotated[str, "A reason to go on though it still waits for something."]
 At = Annotated[str, "When it happened, if not now."]
 SHOWN_LINKS = 50

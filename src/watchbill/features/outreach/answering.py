@@ -76,7 +76,7 @@ def reply(
     ctx: Context, item: ItemName, text: Annotated[str, "The reply, or -.", FROM_STDIN]
 ) -> proposals.View:
     """Draft the reply to a mention or a design review. It is sent once the user approves."""
-    found = names.resolve(ctx.db, item)
+    found = names.meant(ctx, item)
     if (
         ctx.caller.worker
         or found.kind not in (MENTION.name, DESIGN_REVIEW.name)

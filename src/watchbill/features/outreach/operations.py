@@ -5,7 +5,7 @@ from typing import Annotated
 
 from watchbill.adapters.host import daemon
 from watchbill.core.context import Context
-from watchbill.core.dates import parse_day
+from watchbill.core.dates import parse_coming_day
 from watchbill.core.errors import Misuse, Refused
 from watchbill.core.operations import FROM_STDIN, operation
 from watchbill.core.output import Output
@@ -22,7 +22,7 @@ Ref = Annotated[str, "The message's link, or how you know."]
 ChannelName = Annotated[str, f"One of: {', '.join(channels.NAMES)}. By default, slack."]
 Thread = Annotated[str, "Where to ask: a message's link, a #channel, a ticket, a PR or a page."]
 Options = Annotated[list[str] | None, "One of the choices. Repeatable."]
-ExpectBy = Annotated[str, "The date by which the answer is needed."]
+ExpectBy = Annotated[str, "When the answer is needed: a date, a weekday or tomorrow."]
 Details = Annotated[str, "What they must know to answer, or -.", FROM_STDIN]
 
 
@@ -45,7 +45,7 @@ def add(
     fields = {
         "channel": found[0] if found else channels.spelled(channel),
         "options": tuple(option or ()),
-        "expect_by": expect_by and parse_day(expect_by),
+        "expect_by": expect_by and parse_coming_day(expect_by, ctx.clock()),
         "thread": thread,
     }
     text = f"{subject.strip()}\n\n{details}" if subject.strip() else ""
@@ -83,7 +83,7 @@ def edit(
     }
     given = words | {
         "channel": channel and channels.spelled(channel),
-        "expect_by": expect_by and parse_day(expect_by),
+        "expect_by": expect_by and parse_coming_day(expect_by, ctx.clock()),
     }
     fields = {name: value for name, value in given.items() if value}
     if not (fields or parent):

@@ -35,7 +35,10 @@ FEATURE = Feature(
     ),
     entries=entries.provide,
     identify=plugs.identify,
-    extensions=(plugs.InLedger(), plugs.InSessions(), stints.OfWorkers(), budgets.OnStarts()),
+    extensions=(
+        *(plugs.InLedger(), plugs.ByName(), plugs.InSessions()),
+        *(stints.OfWorkers(), budgets.OnStarts()),
+    ),
     errands={launching.KIND: launching.Launching},
     checks=[checking.findings, checking.guard_coverage],
     traces=traces.traces,

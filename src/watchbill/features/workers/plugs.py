@@ -11,6 +11,7 @@ from watchbill.core.errors import Refused
 from watchbill.features.ledger.book import Book
 from watchbill.features.ledger.kinds import HELD_STATES, KINDS, TASK
 from watchbill.features.ledger.model import Extension, Item
+from watchbill.features.ledger.names import Holders
 from watchbill.features.sessions.duties import Duties, Duty
 from watchbill.features.sessions.model import Session
 from watchbill.features.sessions.talk import messages
@@ -95,6 +96,21 @@ def _end(book: Book, given: Assignment) -> None:
     stopping.call_off_launch(book, given)
 
 
+class ByName(Holders):
+    def items_of(self, ctx: Context, name: str) -> list[str]:
+        roster, found = Roster(ctx), []
+        for worker in roster.workers.values():
+            session = roster.session_of(worker)
+            if name in (worker.name, worker.id, *((session.name, session.id) if session else ())):
+                found += [each.item for each in _known_by(roster, worker)]
+        return found
+
+
+def _known_by(roster: Roster, worker: Worker) -> list[Assignment]:
+    """A worker that was started for an item goes by it even when it no longer holds it."""
+    return roster.given_to(worker) if worker.is_dedicated else roster.held_by(worker)
+
+
 class InSessions(Duties):
     def assign(self, ctx: Context, sessions: Sequence[Session]) -> dict[str, Duty]:
         roster, found = Roster(ctx, sessions), {}
@@ -105,8 +121,7 @@ class InSessions(Duties):
 
 
 def _duty(roster: Roster, worker: Worker, session: Session) -> Duty:
-    held = roster.held_by(worker)
-    named = roster.given_to(worker) if worker.is_dedicated else held
+    held, named = roster.held_by(worker), _known_by(roster, worker)
     item = named[0].item if named else None
     if worker.own or not (held or worker.is_ours):
         return Duty("own", item)

@@ -42,9 +42,7 @@ def is_followed(ctx: Context, item: Item) -> bool:
 def named(ctx: Context, name: str) -> Item:
     """By its id, its address or `owner/repo#n`, or by the task that produced it."""
     connection.link(ctx)  # Without one, that is the cause to name.
-    if mine := names.pull_request(name):
-        found = items.get(ctx.db, mine) or items.get(ctx.db, mine.replace("mypr:", "review:", 1))
-    item = (mine and found) or names.resolve(ctx.db, name)
+    item = names.work(ctx, name)
     if item.kind == TASK.name:
         made = sorted(items.targets(ctx.db, item.id, "produces"), key=lambda each: each.is_open)
         item = next((each for each in reversed(made) if each.kind == MY_PR.name), item)

@@ -33,7 +33,7 @@ def open_(
     body: Annotated[str, "Its description, or -.", FROM_STDIN] = "",
 ) -> views.View:
     """Open a draft PR for a task's branch, once that is pushed. A draft notifies nobody."""
-    task, given = steering.given_item(ctx, names.resolve(ctx.db, item, TASK).id, *IN_HAND)
+    task, given = steering.given_item(ctx, names.work(ctx, item, TASK).id, *IN_HAND)
     steering.require_holder(ctx, given)
     space = given.workspace
     if not (space and space.target) or "push" not in task_types.load(ctx.paths, given.type).may:

@@ -59,7 +59,7 @@ def add(
 ) -> View:
     """Add a task. It waits for `task start`. An agent's waits for the user to accept it."""
     require_inside(subfolder)
-    source = names.resolve(ctx.db, from_) if from_ else None
+    source = names.meant(ctx, from_) if from_ else None
     where = {"repo": "", "folder": ""}
     if source and source.folder and not repo:
         where = {"repo": source.repo, "folder": source.folder}

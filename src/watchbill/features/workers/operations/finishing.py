@@ -35,7 +35,7 @@ def report(
 ) -> View:
     """Report on an item. This ends a hand-over, and goes to the user's inbox."""
     results, state = tuple(result or ()), state.strip().lower()
-    found = names.resolve(ctx.db, item)
+    found = names.meant(ctx, item)
     before = table.assignment(ctx.db, found.id)
     seen = closeout.review(ctx, found, before.workspace if before else None, results)
     evidence = changing.witnessed(ctx, found, state, Evidence())
@@ -96,7 +96,7 @@ def land(
     force: Force = "",
 ) -> View:
     """Merge a task's branch into the local default branch. Nothing is pushed."""
-    found, given = steering.given_item(ctx, names.resolve(ctx.db, item, TASK).id)
+    found, given = steering.given_item(ctx, names.work(ctx, item, TASK).id)
     space = _workspace(given)
     if pulls := [each.id for each in items.targets(ctx.db, found.id, "produces") if each.is_open]:
         raise Refused(f"It has the PR {pulls[0]}.", remedy="Merge that, or close it first.")
@@ -152,7 +152,7 @@ def clean(
     ] = False,
 ) -> View:
     """End an item's worker and remove its worktree and branch, if no work would be lost."""
-    found = names.resolve(ctx.db, item)
+    found = names.work(ctx, item)
     if given := table.assignment(ctx.db, found.id):
         roster = Roster(ctx)
         if (worker := roster.worker_of(given)).own and worker.is_ours and roster.runs(worker):

@@ -84,7 +84,7 @@ def start(
     """Hand an item to a worker in a worktree of its own. One that was stopped goes on."""
     if host:
         return abroad.start(ctx, start, locals())
-    found = names.resolve(ctx.db, item)
+    found = names.work(ctx, item)
     choices = Choices(model, effort, mode, tuple(arguments or ()))
     wish = Wish(agent, choices, type, base, to, now, yes, _dollars(budget), found.subfolder)
     starting.require_startable(ctx, found, type)

@@ -29,7 +29,7 @@ from watchbill.features.workers.work import worktrees
 
 
 def given_item(ctx: Context, name: str, *phases: Phase) -> tuple[Item, Assignment]:
-    item = names.resolve(ctx.db, name)
+    item = names.work(ctx, name)
     given = table.assignment(ctx.db, item.id)
     if given is None or (phases and given.phase not in phases):
         raise Refused(
@@ -53,7 +53,7 @@ def update(
     if ctx.caller.worker:
         raise Refused("A worker updates no other.", remedy="Put it in your report.")
     if from_:
-        other = names.resolve(ctx.db, from_)
+        other = names.meant(ctx, from_)
         text += f"\n\nAlso do {other.id}.\n{briefs.quoted(f'{other.title}. {other.ask}'.strip())}"
     if not text.strip():
         raise Misuse("The update is empty.", remedy="Give some text.")
@@ -74,8 +74,9 @@ def update(
 @operation("task stop", group=GROUP, show=show_one, user_only=True)
 def stop(ctx: Context, item: ItemName) -> View:
     """End an item's worker, or take it out of the queue. Its worktree and conversation stay."""
-    take_back(ctx, item, "It was stopped.")
-    (view,) = views.of(ctx, [names.resolve(ctx.db, item)])
+    found = names.work(ctx, item)
+    take_back(ctx, found.id, "It was stopped.")
+    (view,) = views.of(ctx, [names.resolve(ctx.db, found.id)])
     if view.is_open and view.worktree:
         view.warnings.append(f"Its work stays. To go on: watchbill task start {view.short}")
     return view
@@ -127,7 +128,7 @@ def claim(
     if caller.session:
         worker = recruiting.worker_for(ctx, sessions.resolve(ctx, caller.session), own=True)
     space = worktrees.borrowed(ctx, ctx.folder)
-    found = names.resolve(ctx.db, item)
+    found = names.meant(ctx, item)
     starting.require_free(ctx, found)  # Before the lock, which a launch holds during its set-up.
     if not yes:
         teammates.ask(ctx, found)

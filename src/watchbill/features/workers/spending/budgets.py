@@ -181,7 +181,7 @@ def budget(
 ) -> Budget:
     """Show or set a budget. A worker that it had stopped goes on."""
     is_day = item.strip().lower() == "today"
-    subject = local_day(ctx.clock()) if is_day else names.resolve(ctx.db, item).id
+    subject = local_day(ctx.clock()) if is_day else names.work(ctx, item).id
     if usd:
         with book.writing(ctx) as ledger:
             table.set_budget(ctx.db, subject, amount(usd))
