@@ -63,6 +63,7 @@ def connect(paths: Paths, schema: Schema) -> Database:
         on_error.callback(db.close)
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA fullfsync = ON")  # On macOS a plain fsync stops at the drive's cache.
         _migrate(db, paths, schema)
         on_error.pop_all()
     return db
