@@ -6,6 +6,7 @@ import pytest
 from rig.linear import Workspace
 from watchbill.adapters.services.linear import Linear, queries
 from watchbill.adapters.services.linear.client import escaped
+from watchbill.adapters.services.linear.transport import OutOfScope
 from watchbill.adapters.services.model import BadLogin
 from watchbill.core.errors import Held, Refused, Unsure
 
@@ -112,7 +113,7 @@ def test_a_key_that_only_reads_is_refused_for_certain(space, linear):
     space.may_write = False
     with pytest.raises(Refused, match="`write` required") as raised:
         linear.move(TICKET, linear.transitions(TICKET)[0])
-    assert type(raised.value) is Refused
+    assert type(raised.value) is OutOfScope
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,13 @@ def test_connect_checks_the_key_and_keeps_it_for_that_address(bureau):
     assert "--yes" in bureau.refusal("connect linear")
     bureau.configure("secrets.keyring = false")
 
-    assert "as You in acme" in bureau("connect linear", yes=True)
+    said = bureau("connect linear", yes=True)
+    assert ("as You in acme" in said, "write" in said) == (True, False)
+    linear.fail("502", on="write")
+    assert "can write is unknown" in bureau("connect linear", yes=True)
+    linear.may_write = False
+    assert "cannot move tickets" in bureau("connect linear", yes=True)
+    assert linear.writes == []
 
     with Workspace() as other:
         bureau.ctx.paths.settings.write_text(f'linear.url = "{other.url}"')

@@ -14,7 +14,13 @@ from msgspec.structs import replace
 
 from watchbill.adapters.services.http import LATER
 from watchbill.adapters.services.linear import queries, shapes
-from watchbill.adapters.services.linear.transport import Absent, Repeated, Transport
+from watchbill.adapters.services.linear.transport import (
+    MORE_ACCESS,
+    Absent,
+    OutOfScope,
+    Repeated,
+    Transport,
+)
 from watchbill.adapters.services.model import BadLogin, Heard, Identity, Read
 from watchbill.adapters.services.tracker import Ticket, Tracker, Transition
 from watchbill.core.errors import Held, Refused
@@ -22,6 +28,7 @@ from watchbill.core.errors import Held, Refused
 T = TypeVar("T")
 PREFIX = "linear:"
 MOST_PAGES, BATCH = 100, 50
+NO_ISSUE = "00000000-0000-4000-8000-000000000000"
 MENTIONS = ("issueMention", "issueCommentMention")
 ENDED = {"completed": "done", "canceled": "cancelled", "duplicate": "cancelled"}
 CATEGORIES = dict.fromkeys(("triage", "backlog", "unstarted"), "todo") | {
@@ -49,6 +56,18 @@ class Linear(Tracker):
 
     def identity(self) -> Identity:
         return Identity(self.viewer().name)
+
+    def lacks(self) -> tuple[str, ...]:
+        """Linear lists no key's scopes, so this asks to change nothing of no issue."""
+        try:
+            self._transport.write(queries.MOVE, id=NO_ISSUE, input={})
+        except OutOfScope:
+            return (f"The key cannot move tickets. {MORE_ACCESS}",)
+        except Absent:
+            return ()
+        except Refused:
+            pass
+        return ("Whether the key can write is unknown until the first write.",)
 
     def read(self, ids: Sequence[str]) -> Read[Ticket]:
         read: Read[Ticket] = Read()

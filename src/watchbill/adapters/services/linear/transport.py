@@ -16,6 +16,7 @@ from watchbill.core.text import one_line, without_controls
 
 USUAL_WAIT, LONGEST_WAIT = 60, 3600
 LIMITED = "Linear is limiting requests"
+MORE_ACCESS = "Make a key with read and write access, and run `watchbill connect linear`."
 # The kinds of error by which Linear says that it did nothing. After any other, it may have acted.
 DEFINITE = ("invalid input", "forbidden", "user error", "graphql error", "feature not accessible")
 
@@ -26,6 +27,10 @@ class Absent(Refused):
 
 class Repeated(Refused):
     """Something with that id has been made already."""
+
+
+class OutOfScope(Refused):
+    """The key may not do that to anything."""
 
 
 class Transport:
@@ -100,6 +105,8 @@ class Transport:
         cause = f"Linear says: {words or 'no reason given'}."
         if any(each.extensions.type not in DEFINITE for each in faults):
             return self._http.doubt(cause, writing)
+        if "invalid scope" in f"{first.message} {said}".lower():
+            return OutOfScope(cause, remedy=MORE_ACCESS)
         kinds = {"entity not found": Absent, "conflict on insert": Repeated}
         kind = next((it for start, it in kinds.items() if start in first.message.lower()), Refused)
         return kind(cause, remedy="Check the ticket, and what the key has access to.")

@@ -38,10 +38,10 @@ def connect(
             return "Nothing was changed. To give another key: watchbill connect linear --token -"
     try:
         with contextlib.closing(Linear(url, key)) as linear:
-            viewer = linear.viewer()
+            viewer, lacks = linear.viewer(), linear.lacks()
     except Held as held:
         raise Refused(f"It was not connected, because {held.cause}.", remedy="Try again.") from None
     workspace = viewer.organization.url_key
     values = {"url": url, "site": f"https://linear.app/{workspace}", "user": viewer.id}
-    identity = Identity(one_line(f"{viewer.name} in {workspace}"))
+    identity = Identity(one_line(f"{viewer.name} in {workspace}"), lacks)
     return logins.finish(ctx, "linear", identity, values, {"token": key})
