@@ -76,6 +76,8 @@ def test_it_is_neither_the_user_nor_a_worker(cabin, ctx):
     reading = {"tool_name": "Bash", "tool_input": {"command": "cat notes.md 2>/dev/null"}}
     assert mate.do("hook", "PreToolUse", reading) == [0, ""]
     assert entry["id"] in mate.do("hook", "SessionStart", {"source": "compact"})[1]
+    mate.do("hook", "PostCompact", {"compact_summary": "Nothing much."})
+    assert "summary left these out" in mate.do("hook", "UserPromptSubmit", {"prompt": "So?"})[1]
 
     mate.finishes("It waits for your key.")
     until(lambda: "It waits for your key." in [each["title"] for each in cabin.ask("inbox")])

@@ -10,8 +10,9 @@ from watchbill.core.caller import WORKER_VARIABLE, Caller
 from watchbill.core.dates import local_day
 from watchbill.core.errors import Refused
 from watchbill.features.chores import sources
+from watchbill.features.inbox import view
 from watchbill.features.ledger import book, history, reports
-from watchbill.features.mate import attending, news, plugs, running, toolbox, wording
+from watchbill.features.mate import attending, news, plugs, running, table, toolbox, wording
 
 
 @pytest.fixture
@@ -65,6 +66,21 @@ def test_the_block_is_cut_and_says_where_the_rest_is(ctx):
     assert "Task 0 with" in block
     assert "The inbox and item_list tools give the rest" in block
     assert block.endswith("30 approvals pending, 0 items in hand.")
+
+
+def test_what_a_summary_leaves_out_is_counted_and_restated_once_if_still_open(ctx):
+    ctx.known_caller = Caller("the mate")
+    for title in ("Kept", "Lost", "Settled"):
+        settled = OPERATIONS["task add"](ctx, title)
+    kept = next(each for each in view.gather(ctx).entries if "Kept" in each.title)
+    post = plugs.AsPost()
+    post.compacted(ctx, "")
+    post.compacted(ctx, f"The user is to approve {kept.id}.")
+    ctx.known_caller = Caller()
+    OPERATIONS["item move"](ctx, settled.id, "dropped")
+    told, again = (post.prompted(ctx, by_user=True, is_first=False) for _ in range(2))
+    assert (re.findall("Kept|Lost|Settled", told), again) == (["Lost"], "")
+    assert table.tally(ctx.db, 0, ctx.clock() + 1) == {"Ids lost in compactions": 2}
 
 
 def test_a_wait_is_news_once_for_each_working_day(ctx):

@@ -9,6 +9,7 @@ TALLIES = QUEUED, DELIVERED, DELAYED, CHECKED_IN, SKIPPED = (
     *("Events queued", "Events delivered", "Events over 10 minutes late"),
     *("Check-ins sent", "Check-ins skipped"),
 )
+LOST = "Ids lost in compactions"
 
 
 class Sending(Struct, frozen=True, kw_only=True):
@@ -48,4 +49,5 @@ class Mate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     report_from: float = 0  # Where the report that it opens with begins. 0 if it opens idle.
     morning_at: float = 0
     asked_at: float = 0  # Of its latest prompt, if that was the user's.
+    lost: tuple[str, ...] = ()  # What its latest summary left out, until that is restated.
     rations: Rations = Rations()

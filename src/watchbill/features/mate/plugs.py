@@ -12,7 +12,7 @@ from watchbill.core.dates import local_day
 from watchbill.core.errors import Refused
 from watchbill.core.feature import Alarm, Finding, Trace
 from watchbill.features.mate import running, table
-from watchbill.features.mate.model import LATE_SECONDS, NAME
+from watchbill.features.mate.model import LATE_SECONDS, LOST, NAME
 from watchbill.features.sessions.duties import Duties, Duty
 from watchbill.features.sessions.model import Session
 from watchbill.features.workers import table as worker_table
@@ -43,12 +43,24 @@ class AsPost(Post):
 
         return wording.block(ctx)
 
+    def compacted(self, ctx: Context, summary: str) -> None:
+        from watchbill.features.mate import wording
+
+        # An agent may keep its summary unreadable. Then nothing is known to be lost.
+        lost = wording.left_out(ctx, summary) if summary else ()
+        with store.transaction(ctx.db):
+            table.change(ctx.db, lost=lost)
+            table.log(ctx.db, ctx.clock(), {LOST: len(lost)})
+
     def prompted(self, ctx: Context, *, by_user: bool, is_first: bool) -> str:
         from watchbill.features.mate import wording
 
         with store.transaction(ctx.db):
-            table.change(ctx.db, asked_at=ctx.clock() if by_user else 0)
-        has_them = not by_user and table.load(ctx.db).report_from  # In its opening prompt.
+            mate = table.load(ctx.db)
+            table.change(ctx.db, asked_at=ctx.clock() if by_user else 0, lost=())
+        if mate.lost and not is_first:
+            return wording.restated(ctx, mate.lost)
+        has_them = not by_user and mate.report_from  # In its opening prompt.
         return wording.stamps(ctx) if is_first and not has_them else ""
 
 

@@ -22,6 +22,9 @@ class Post(ABC):
         """What its model is told after a compaction or a cold start."""
 
     @abstractmethod
+    def compacted(self, ctx: Context, summary: str) -> None: ...
+
+    @abstractmethod
     def prompted(self, ctx: Context, *, by_user: bool, is_first: bool) -> str:
         """What its model is told beside this prompt."""
 

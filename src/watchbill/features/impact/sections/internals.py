@@ -78,7 +78,7 @@ def sections(ctx: Context, change: date | None) -> list[Section]:
     )
     to_mate = [
         counted(name, name.split()[0].lower()[:-1], told.get(name, 0), before_told.get(name, 0))
-        for name in mate.TALLIES
+        for name in (*mate.TALLIES, mate.LOST)
     ]
     passed = (today - first).days + 1
     notes = [f"Only {max(0, passed)} of the {DAYS} days have begun."] * (passed < DAYS)

@@ -37,6 +37,8 @@ def hears(
         told = _prompted(ctx, found, moment)
         if post:
             told = post.prompted(ctx, by_user=_is_typed(moment), is_first=not found.conversation)
+    elif moment.event is Event.COMPACTED and post:
+        post.compacted(ctx, moment.text)
     elif moment.event is Event.COMPACTED:
         _compacted(ctx, found, moment.text)
     elif found.conversation or post:  # Otherwise its first prompt is its brief.
