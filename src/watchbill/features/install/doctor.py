@@ -14,6 +14,7 @@ from watchbill.core.output import Output
 from watchbill.core.settings import Settings
 from watchbill.core.text import age
 from watchbill.features.install import (
+    access,
     changes,
     keys,
     logins,
@@ -66,6 +67,7 @@ def doctor(ctx: Context) -> list[Finding]:
         graver = {each.check for each in stalls}
         found = [each for each in found if each.check not in graver or each.check == "settings"]
         found += [*stalls, *_guarded("logins", logins.findings, ctx)]
+        found += _guarded("access", access.findings, ctx)
         for feature in ctx.features:
             for check in feature.checks:
                 found += _guarded(feature.name, check, ctx)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from watchbill.adapters.services import sinks
+from watchbill.adapters.services.model import BadLogin
 from watchbill.core.errors import Misuse, Refused
 from watchbill.core.text import one_line, safe
 
@@ -100,6 +101,13 @@ class Ntfy:
                 if line and (answer := _decoded(line)).event == "message":
                     yield Reply(answer.id, answer.time, answer.message)
 
+    def check_access(self, topic: str) -> None:
+        """That the token may read it. No message is fetched."""
+        url = f"{self._url}/{_name(topic)}/auth"
+        with sinks.request(SERVICE, "GET", url, headers=self._headers) as response:
+            _check(response)
+            _decoded(response.read())
+
     def is_protected(self, topic: str) -> bool:
         """Whether a stranger can neither read nor write it. Nothing is published."""
         url = f"{self._url}/{_name(topic)}"
@@ -160,7 +168,7 @@ def _lines_until(response: "httpx.Response", deadline: float) -> Iterator[str]:
 
 def _check(response: "httpx.Response") -> None:
     if response.status_code in _DENIED:
-        raise Refused(
+        raise BadLogin(
             f"ntfy refused access (HTTP {response.status_code}).",
             remedy="Check the token, and that its user may read and write the topics.",
         )
