@@ -20,7 +20,7 @@ from watchbill.features.knowledge.views import review
 from watchbill.features.ledger import names, views
 from watchbill.features.sessions import elsewhere
 from watchbill.features.sessions import entries as session_entries
-from watchbill.features.sessions.operations import resolve
+from watchbill.features.sessions.finding import resolve
 
 UNDOS_KEPT = 50
 

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from watchbill.core.feature import Feature, Job
-from watchbill.features.sessions import caller, checks, entries, operations, table
-from watchbill.features.sessions.talk import answers, messages
-from watchbill.features.sessions.talk import operations as talk
+from watchbill.features.sessions import caller, checks, entries, finding, operations, table
+from watchbill.features.sessions.talk import answers, deciding, messages, queueing, sending
 
 
 def _jobs() -> Sequence[Job]:
@@ -17,11 +16,11 @@ def _jobs() -> Sequence[Job]:
 FEATURE = Feature(
     "sessions",
     migrations=table.MIGRATIONS,
-    operations=(*operations.ALL, *talk.ALL),
+    operations=(*operations.ALL, deciding.decide, sending.send, queueing.queue, queueing.cancel),
     entries=lambda ctx: (*entries.provide(ctx), *messages.alerts(ctx)),
     identify=caller.identify,
     errands={messages.KIND: messages.Delivery, answers.KIND: answers.Answering},
-    find=operations.as_subject,
+    find=finding.as_subject,
     checks=[checks.signals],
     jobs=_jobs,
 )

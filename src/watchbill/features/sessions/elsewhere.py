@@ -8,7 +8,7 @@ from watchbill.core.context import Context
 from watchbill.core.errors import Refused
 
 if TYPE_CHECKING:
-    from watchbill.features.sessions.operations import Summary
+    from watchbill.features.sessions.operations.listing import Summary
 
 T = TypeVar("T")
 

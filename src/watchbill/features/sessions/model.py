@@ -7,6 +7,8 @@ from msgspec import Struct
 from watchbill.adapters.agents.reading import Reading, Status
 from watchbill.core.entries import Place
 
+GROUP = "Sessions"
+
 
 class Source(StrEnum):
     AGENT = "agent"  # Watched through its agent's adapter.

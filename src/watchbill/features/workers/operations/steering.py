@@ -11,7 +11,7 @@ from watchbill.core.operations import FROM_STDIN, operation
 from watchbill.features.ledger import book, names, views
 from watchbill.features.ledger.model import Item
 from watchbill.features.ledger.views import GROUP, ItemName, View, show_one
-from watchbill.features.sessions import operations as sessions
+from watchbill.features.sessions import finding
 from watchbill.features.sessions.talk import messages
 from watchbill.features.workers import locks, table, teammates, telling
 from watchbill.features.workers.briefing import briefs, task_types
@@ -126,7 +126,7 @@ def claim(
         )
     worker = Worker(id=secrets.token_hex(4), name="you", agent="", own=True)
     if caller.session:
-        worker = recruiting.worker_for(ctx, sessions.resolve(ctx, caller.session), own=True)
+        worker = recruiting.worker_for(ctx, finding.resolve(ctx, caller.session), own=True)
     space = worktrees.borrowed(ctx, ctx.folder)
     found = names.meant(ctx, item)
     starting.require_free(ctx, found)  # Before the lock, which a launch holds during its set-up.

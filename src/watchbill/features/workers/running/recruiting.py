@@ -13,7 +13,7 @@ from watchbill.core.context import Context
 from watchbill.core.errors import Misuse, Refused
 from watchbill.core.settings.working import Repo as RepoSettings
 from watchbill.features.ledger import names
-from watchbill.features.sessions import operations as sessions
+from watchbill.features.sessions import finding
 from watchbill.features.sessions.model import Session, Source
 from watchbill.features.workers.briefing import task_types
 from watchbill.features.workers.model import Worker
@@ -106,7 +106,7 @@ def _session(ctx: Context, wish: Wish) -> Worker:
         raise Misuse("A session has its own agent, model and folder.", remedy="Leave those out.")
     if listed := standing.named(ctx, wish.to, yes=wish.yes):
         return listed
-    session = sessions.resolve(ctx, wish.to)
+    session = finding.resolve(ctx, wish.to)
     if session.source is not Source.AGENT or session.reading.status is not Status.IDLE:
         raise Refused(
             f"{session.name} is not an agent at rest: it is {session.reading.status}.",
