@@ -137,9 +137,13 @@ class StandIn(ABC):
     @abstractmethod
     def hits_limit(self) -> None: ...
 
+
+class WorkerStandIn(StandIn):
+    """One that can also be launched as a worker."""
+
+    @abstractmethod
     def works_for_watchbill(self, arguments: list[str], told: Callable[[str], None]) -> None:
         """Take up a worker's launch. `told` gets each prompt, from another thread too."""
-        raise NotImplementedError
 
 
 class Agent(ABC):

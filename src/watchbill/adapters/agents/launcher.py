@@ -117,12 +117,26 @@ class Payload(msgspec.Struct):
     tool_use_id: str = ""
 
 
+class Trust(ABC):
+    """An agent's own record of the folders in which it may work."""
+
+    @abstractmethod
+    def file(self, env: dict[str, str]) -> Path: ...
+
+    @abstractmethod
+    def covers(self, folder: str, env: dict[str, str]) -> bool: ...
+
+    @abstractmethod
+    def record(self, file: Path, folder: str, trusted: bool) -> None: ...
+
+
 class Launcher(ABC):
     """As it stands, it reads the hook format that several agents share."""
 
     session_variables: tuple[str, ...]  # Globs of what ties a process to the session that ran it.
     unguarding: re.Pattern[str]  # Arguments that would switch the guard off.
     holds_requests: bool  # A budget holds it in mid-turn, where it would end another's turn.
+    trust: Trust | None = None  # Without it, the launch itself gives the trust.
 
     @abstractmethod
     def steps(self, transcript: str) -> Sequence[str]:
@@ -138,13 +152,7 @@ class Launcher(ABC):
 
     def is_trusted(self, folder: str, env: dict[str, str]) -> bool:
         """Whether it would start in this repo, or a worktree of it, without asking."""
-        return True
-
-    def trust_file(self, env: dict[str, str]) -> Path:
-        raise NotImplementedError
-
-    def set_trust(self, file: Path, folder: str, trusted: bool) -> None:
-        raise NotImplementedError
+        return self.trust is None or self.trust.covers(folder, env)
 
     def summary(self, payload: Payload) -> str:
         return payload.compact_summary

@@ -7,7 +7,7 @@ import time
 import tty
 
 from watchbill.adapters import agents
-from watchbill.adapters.agents.interface import StandIn
+from watchbill.adapters.agents.interface import StandIn, WorkerStandIn
 from watchbill.apps.demo import worker
 from watchbill.apps.demo.cast import CAST, Scene
 from watchbill.core.caller import WORKER_VARIABLE
@@ -24,7 +24,7 @@ def main() -> None:
     become = agent.stand_in()
     assert become
     stand_in = become(dict(os.environ))
-    if WORKER_VARIABLE in os.environ:
+    if WORKER_VARIABLE in os.environ and isinstance(stand_in, WorkerStandIn):
         worker.play(stand_in)
     tty.setcbreak(0)
     scene = CAST[sys.argv[1]]

@@ -7,14 +7,14 @@ import sys
 import time
 from pathlib import Path
 
-from watchbill.adapters.agents.interface import StandIn
+from watchbill.adapters.agents.interface import WorkerStandIn
 from watchbill.apps.demo.cast import PRICES, STALENESS
 from watchbill.core.paths import SELF
 
 PAUSE_SECONDS = 2  # So that the user sees it work.
 
 
-def play(stand_in: StandIn) -> None:
+def play(stand_in: WorkerStandIn) -> None:
     prompts: queue.Queue[str] = queue.Queue()
     stand_in.works_for_watchbill(sys.argv[1:], prompts.put)
     brief = prompts.get()

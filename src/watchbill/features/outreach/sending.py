@@ -14,14 +14,22 @@ from watchbill.features.outreach import channels, rules, table
 from watchbill.features.outreach.channels import Address, Letter
 from watchbill.features.proposals import desk
 from watchbill.features.proposals import table as proposal_table
-from watchbill.features.proposals.model import Outlet, Proposal, Stale, State, Trip, Write, write_of
+from watchbill.features.proposals.model import (
+    Editable,
+    Outlet,
+    Proposal,
+    Stale,
+    State,
+    Trip,
+    write_of,
+)
 
 SERVICE = "outreach"
 UNDER_WAY_SECONDS = 60
 REPLY = "reply"  # To something that was asked of the user, so no answer is waited for.
 
 
-class Message(Write, frozen=True, kw_only=True):
+class Message(Editable, frozen=True, kw_only=True):
     service: ClassVar[str] = SERVICE
     action: ClassVar[str] = "message"
     verb: ClassVar[str] = "send"

@@ -7,7 +7,7 @@ from watchbill.core.context import Context
 from watchbill.core.entries import Action, Arguments, Entry, entry_id, moment
 from watchbill.features.ledger import items
 from watchbill.features.proposals import desk, execution, table
-from watchbill.features.proposals.model import OPEN, Proposal, State, Unreadable, write_of
+from watchbill.features.proposals.model import OPEN, Editable, Proposal, State, Unreadable, write_of
 from watchbill.features.proposals.showing import stamp, whole
 
 SHOWN_SECONDS = 14 * 86400  # Of one that has failed.
@@ -62,9 +62,9 @@ def _pending(ctx: Context, proposal: Proposal) -> Entry:
         reject,
         Action("reject with reason", "X", "proposal reject", this, "why", decides=True),
     ]
-    if (text := write.text()) is not None:
+    if isinstance(write, Editable):
         actions.insert(
-            1, Action("edit", "e", "proposal edit", this, takes_terminal=True, draft=text)
+            1, Action("edit", "e", "proposal edit", this, takes_terminal=True, draft=write.text())
         )
     return _entry(ctx, proposal, proposal.action, "", *actions)
 

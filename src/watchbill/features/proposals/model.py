@@ -1,5 +1,6 @@
 """Proposals, and the point where a service's writes plug in."""
 
+from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -97,7 +98,11 @@ class Trip:
     keep: Callable[[str], None] = field(default=lambda note: None)
 
 
-class Write(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class _Abstract(msgspec.StructMeta, ABCMeta):
+    """Lets a struct have abstract methods."""
+
+
+class Write(Struct, metaclass=_Abstract, frozen=True, kw_only=True, omit_defaults=True):
     """One kind of outward action. Its fields are the payload."""
 
     service: ClassVar[str]
@@ -107,45 +112,49 @@ class Write(Struct, frozen=True, kw_only=True, omit_defaults=True):
     names: ClassVar[tuple[str, ...]] = ()  # Fields that may look like a secret, but hold none.
 
     @property
+    @abstractmethod
     def place(self) -> str:
         """Writes to one place go out in the order of their approval."""
-        raise NotImplementedError
 
     @property
     def slot(self) -> object:
         return ()
 
-    def title(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def title(self) -> str: ...
 
+    @abstractmethod
     def shown(self) -> str:
         """All that would be sent, and to whom."""
-        raise NotImplementedError
 
-    def text(self) -> str | None:
-        """For an editor. None if nothing in it can be changed."""
-        return None
-
-    def with_text(self, text: str) -> Self:
-        raise NotImplementedError
-
+    @abstractmethod
     def check(self, trip: Trip) -> None:
         """Raise `Stale` unless the live state still allows it."""
-        raise NotImplementedError
 
+    @abstractmethod
     def send(self, trip: Trip) -> None:
         """One call. It may raise `Held` or a plain `Refused` only if nothing was done."""
-        raise NotImplementedError
 
+    @abstractmethod
     def find(self, trip: Trip) -> str:
         """The reference of its result, read from the service. Empty if there is none."""
-        raise NotImplementedError
 
     def rejected(self, ledger: Book, proposal: Proposal, why: str) -> None:
         """In the transaction of the user's no."""
 
     def is_covered(self, ctx: Context, proposal: Proposal, grant: Grant) -> bool:
         return False
+
+
+class Editable(Write, frozen=True, kw_only=True):
+    """A write whose words the user can change."""
+
+    @abstractmethod
+    def text(self) -> str:
+        """For an editor."""
+
+    @abstractmethod
+    def with_text(self, text: str) -> Self: ...
 
 
 @dataclass(frozen=True)

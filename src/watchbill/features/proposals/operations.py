@@ -17,7 +17,15 @@ from watchbill.core.output import Output, Table
 from watchbill.core.text import age
 from watchbill.features.ledger import book
 from watchbill.features.proposals import desk, entries, execution, showing, table
-from watchbill.features.proposals.model import GROUP, OPEN, Proposal, State, Unreadable, write_of
+from watchbill.features.proposals.model import (
+    GROUP,
+    OPEN,
+    Editable,
+    Proposal,
+    State,
+    Unreadable,
+    write_of,
+)
 
 Name = Annotated[str, "The proposal's id, or the start of it."]
 
@@ -169,9 +177,7 @@ def edit(
 ) -> View:
     """Change what a proposal would send. The new version needs its own approval."""
     found = desk.known(ctx, proposal)
-    write = write_of(ctx, found)
-    if (old := write.text()) is None:
-        raise Refused(f"{found.id} has no text to change.", remedy="Approve it, or reject it.")
+    write = _editable(ctx, found)
     if not (text or ctx.terminal):
         raise Misuse(
             "There is no terminal for an editor.", remedy="Give the text, or - to pipe it."
@@ -184,10 +190,10 @@ def edit(
                     remedy=f"See `watchbill proposal show {found.id}`.",
                 )
             found = desk.known(ctx, found.id)
-        write = write_of(ctx, found)
+        write = _editable(ctx, found)
     draft = ctx.paths.state / f"{found.id}.md"
     try:
-        new = desk.cleaned(write.with_text(text or editor.edit(draft, old, ctx.env)))
+        new = desk.cleaned(write.with_text(text or editor.edit(draft, write.text(), ctx.env)))
         with book.writing(ctx) as ledger:
             if desk.known(ctx, found.id) != found:
                 raise _changed(found)
@@ -235,6 +241,12 @@ def settle(
         if row := outbox.get(ctx.db, found.errand):
             outbox.update(ctx.db, row, state=outbox.State.CANCELLED)
         return view(ctx, execution.settle(ledger, desk.known(ctx, found.id), *result))
+
+
+def _editable(ctx: Context, proposal: Proposal) -> Editable:
+    if not isinstance(write := write_of(ctx, proposal), Editable):
+        raise Refused(f"{proposal.id} has no text to change.", remedy="Approve it, or reject it.")
+    return write
 
 
 def _changed(proposal: Proposal) -> Refused:

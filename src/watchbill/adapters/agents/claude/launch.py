@@ -1,30 +1,25 @@
 """Claude Code as a worker."""
 
-import contextlib
 import json
 import re
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
 from watchbill.adapters.agents import launcher
 from watchbill.adapters.agents.claude.courier import without_mentions
-from watchbill.adapters.agents.claude.setup import ClaudeSetup, state_file
+from watchbill.adapters.agents.claude.setup import ClaudeSetup
+from watchbill.adapters.agents.claude.trust import ClaudeTrust
 from watchbill.adapters.agents.launcher import SERVER, Launch, Launcher, Payload
 from watchbill.adapters.agents.requests import text_in
 from watchbill.adapters.agents.tail import WINDOW, Tail
-from watchbill.core import user_files
-from watchbill.core.errors import Refused
 from watchbill.core.files import stamp, write_whole
 from watchbill.core.text import digest
 
-TRUSTED = "hasTrustDialogAccepted"
 USAGE_SECONDS = 2
-LOCK_SECONDS = 12  # It holds its own lock for 10 at most.
 _MODES = ("--permission-mode", "--dangerously-skip-permissions")
 
 
@@ -65,6 +60,7 @@ class _Scheduled:
 
 class ClaudeLauncher(Launcher):
     holds_requests = False
+    trust = ClaudeTrust()
     session_variables = (
         *("CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_EFFORT", "CLAUDE_CODE_ENTRYPOINT"),
         *("CLAUDE_CODE_SESSION_*", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_CODE_CHILD_SESSION"),
@@ -132,26 +128,6 @@ class ClaudeLauncher(Launcher):
         edits = tool in ("Write", "Edit", "MultiEdit", "NotebookEdit")
         return [text_in(arguments, "file_path", "notebook_path")] if edits else []
 
-    def is_trusted(self, folder: str, env: dict[str, str]) -> bool:
-        projects = _state(self.trust_file(env)).get("projects", {})
-        # A trusted parent covers plain folders, but no repo.
-        covering = [Path(folder), *(() if Path(folder, ".git").exists() else Path(folder).parents)]
-        return any(projects.get(str(each), {}).get(TRUSTED) for each in covering)
-
-    def trust_file(self, env: dict[str, str]) -> Path:
-        return state_file(env)
-
-    def set_trust(self, file: Path, folder: str, trusted: bool) -> None:
-        user_files.check_writable(file)
-        with _locked(file):
-            state = _state(file)
-            project = state.setdefault("projects", {}).setdefault(folder, {})
-            project[TRUSTED] = trusted
-            if project == {TRUSTED: False}:
-                del state["projects"][folder]
-            text = json.dumps(state, indent=2, ensure_ascii=False)
-            user_files.write(file, text.encode(errors="backslashreplace"))
-
 
 def _settings(launch: Launch, env: dict[str, str]) -> dict[str, Any]:
     """These outrank the repo's settings, which could otherwise switch the hooks off."""
@@ -170,33 +146,3 @@ def _settings(launch: Launch, env: dict[str, str]) -> dict[str, Any]:
         "permissions": {"allow": [f"mcp__{SERVER}", *(["Read"] if launch.read_only else [])]},
         "env": {prefix: env.get(prefix, ""), **launch.variables},
     }
-
-
-def _state(file: Path) -> dict[str, Any]:
-    try:
-        state = dict(json.loads(user_files.read(file) or "{}"))
-        if not all(isinstance(each, dict) for each in state.get("projects", {}).values()):
-            raise ValueError("`projects` must hold objects")
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
-        raise Refused(
-            f"{file} cannot be read: {error}.", remedy="Run `claude` once, which repairs it."
-        ) from None
-    return state
-
-
-@contextlib.contextmanager
-def _locked(file: Path) -> Iterator[None]:
-    """Running sessions rewrite the file. Their lock is a folder beside it."""
-    lock, deadline = file.with_name(f"{file.name}.lock"), time.monotonic() + LOCK_SECONDS
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    while True:
-        with contextlib.suppress(FileExistsError):
-            lock.mkdir()
-            break
-        if time.monotonic() > deadline:
-            raise Refused(f"{file} is locked.", remedy=f"Try again, or remove {lock}.")
-        time.sleep(0.05)
-    try:
-        yield
-    finally:
-        lock.rmdir()

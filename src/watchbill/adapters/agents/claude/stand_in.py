@@ -10,7 +10,7 @@ from typing import Any
 
 from watchbill.adapters.agents.claude import status_file
 from watchbill.adapters.agents.claude.hand import Hand
-from watchbill.adapters.agents.interface import StandIn
+from watchbill.adapters.agents.interface import WorkerStandIn
 from watchbill.adapters.agents.stage import BOLD, DIM, GREEN, PLAIN, RED, Stage, menu
 from watchbill.core.files import write_whole
 
@@ -18,7 +18,7 @@ INPUT_BOX = ["---", "❯ ", "---"]
 HINT = f" {DIM}esc to cancel{PLAIN}"
 
 
-class ClaudeStandIn(StandIn):
+class ClaudeStandIn(WorkerStandIn):
     def __init__(self, env: dict[str, str]) -> None:
         config = status_file.config_folder(env)
         self.conversation, self._turn, self._call = str(uuid.uuid4()), "", ""

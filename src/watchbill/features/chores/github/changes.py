@@ -12,7 +12,7 @@ from watchbill.core.text import digest, one_line, without_controls
 from watchbill.features.chores.github import cases
 from watchbill.features.chores.github.standing import UNDECIDED
 from watchbill.features.chores.github.writes import OnGitHub
-from watchbill.features.proposals.model import Grant, Proposal, Stale, Trip, Undone
+from watchbill.features.proposals.model import Editable, Grant, Proposal, Stale, Trip, Undone
 
 MERGE_SECONDS = 900
 SENT, QUEUED = "sent", "enqueued"
@@ -132,7 +132,7 @@ class Ready(OnGitHub, frozen=True, kw_only=True):
         return self.is_housekeeping(ctx, proposal, grant)
 
 
-class Ask(OnGitHub, frozen=True, kw_only=True):
+class Ask(OnGitHub, Editable, frozen=True, kw_only=True):
     action: ClassVar[str] = "request"
     verb: ClassVar[str] = "ask"
     node: str
@@ -175,7 +175,7 @@ class Ask(OnGitHub, frozen=True, kw_only=True):
         return is_listed and self.is_housekeeping(ctx, proposal, grant)
 
 
-class Edit(OnGitHub, frozen=True, kw_only=True):
+class Edit(OnGitHub, Editable, frozen=True, kw_only=True):
     action: ClassVar[str] = "edit"
     verb: ClassVar[str] = "change"
     node: str

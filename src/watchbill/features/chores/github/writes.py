@@ -1,6 +1,7 @@
 """What watchbill can say on GitHub, once the user has approved it."""
 
 import re
+from abc import abstractmethod
 from collections.abc import Iterable
 from typing import ClassVar, Literal, Self
 
@@ -17,7 +18,7 @@ from watchbill.features.ledger import items
 from watchbill.features.ledger.book import Book
 from watchbill.features.ledger.kinds import MY_PR
 from watchbill.features.proposals import table as proposal_table
-from watchbill.features.proposals.model import Grant, Proposal, Stale, Trip, Write
+from watchbill.features.proposals.model import Editable, Grant, Proposal, Stale, Trip, Write
 from watchbill.features.workers import telling
 
 HOUSEKEEPING = "pr-housekeeping"
@@ -63,7 +64,7 @@ class OnGitHub(Write, frozen=True, kw_only=True):
         return is_mine and Case(ctx, item, pull, read_at).is_ready
 
 
-class Words(OnGitHub, frozen=True, kw_only=True):
+class Words(OnGitHub, Editable, frozen=True, kw_only=True):
     body: str
 
     def __post_init__(self) -> None:
@@ -79,9 +80,9 @@ class Words(OnGitHub, frozen=True, kw_only=True):
     def with_text(self, text: str) -> Self:
         return replace(self, body=text)
 
+    @abstractmethod
     def posted(self, trip: Trip) -> Iterable[Comment]:
         """Those among which it would be."""
-        raise NotImplementedError
 
     def marked(self, trip: Trip) -> str:
         return f"{self.body}\n\n<!-- {self._mark(trip)} -->".strip()

@@ -60,14 +60,14 @@ def meaning(agent: str) -> str:
 
 
 def withdraw(ctx: Context, agent: str, folder: str, file: str) -> None:
-    if Path(file).exists():
-        choosing.launcher(agent).set_trust(Path(file), folder, False)
+    if Path(file).exists() and (kept := choosing.launcher(agent).trust):
+        kept.record(Path(file), folder, False)
     table.set_trusted(ctx.db, (agent, folder, file), False)
 
 
 def record(ctx: Context, agent: str, folder: str) -> None:
-    launcher = choosing.launcher(agent)
-    if not launcher.is_trusted(folder, ctx.env):
-        file = launcher.trust_file(ctx.env)
+    kept = choosing.launcher(agent).trust
+    if kept and not kept.covers(folder, ctx.env):
+        file = kept.file(ctx.env)
         table.set_trusted(ctx.db, (agent, folder, str(file)), True)
-        launcher.set_trust(file, folder, True)
+        kept.record(file, folder, True)
