@@ -50,6 +50,10 @@ class Operation(Generic[P, R]):
         finally:
             ctx.command = outer
 
+    def given(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Those that are not at their defaults, so that an older version need not know the rest."""
+        return {it.name: values[it.name] for it in self.parameters if values[it.name] != it.default}
+
     def is_tool(self, ctx: "Context") -> bool:
         return self.tool(ctx) if callable(self.tool) else self.tool
 

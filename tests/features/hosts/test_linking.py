@@ -165,12 +165,53 @@ def test_a_task_started_there_is_landed_from_here(pair):
 
     pair.yard.puppet(started).hears("Fix the login")
     pair.yard.commit(started["worktree"], "login.py", "fixed\n")
+    assert ours["worktree"] == started["worktree"]
+    assert "+fixed" in pair.ask("task", "diff", task["id"])
+    assert pair.ask("task", "budget", task["id"], "3")["of"] == started["id"]
+    assert pair.yard.item(started)["budget"] == 3
     pair.yard.reports(started, "It is fixed.")
     report = until(lambda: [e for e in pair.ask("inbox") if e["reason"] == "report"], 60)[0]
     assert (report["item"], report["facts"]["item"]) == (None, started["id"])
     pair.here.watchbill("approve", report["id"])
     assert (pair.yard.repo / "login.py").read_text() == "fixed\n"
     until(lambda: pair.ask("item", "show", task["id"])["state"] == "done")
+
+
+@pytest.mark.slow
+def test_a_task_that_only_the_host_has_is_steered_from_here(pair):
+    task = pair.here.json("run", "Rotate the keys", "--host", "box", "--repo", str(pair.yard.repo))
+    short, puppet = task["id"][-8:], pair.yard.puppet(task)
+    puppet.hears("Rotate the keys")
+    puppet.do("finishes", "Which ones?")
+    assert pair.ask("task", "update", short[:5], "All of them")["host"] == "box"
+    puppet.hears("All of them")
+    as_agent = pair.here.env | {"CLAUDECODE": "1"}
+    assert "Only the user" in pair.refusal("task", "stop", short, env=as_agent)
+    assert f"watchbill task start {short}" in pair.here.watchbill("task", "stop", short).stdout
+    assert pair.ask("item", "show", f"box/{short}")["state"] == "accepted"
+    assert pair.here.json("task", "start", short)["worktree"] == task["worktree"]
+    pair.yard.commit(task["worktree"], "keys.txt", "new\n")
+    assert "On box:" in pair.refusal("task", "clean", short)
+    pair.here.watchbill("task", "clean", task["id"], "--discard")
+    pair.ask("item", "move", short, "dropped")
+    assert pair.yard.becomes(task, state="dropped")["worktree"] is None
+
+
+@pytest.mark.slow
+def test_with_the_link_down_a_handed_task_is_shown_and_not_stopped(pair):
+    task = pair.here.json("task", "add", "Prune the cache")
+    start = ("task", "start", task["id"], "--host", "box", "--repo", str(pair.yard.repo))
+    copy = pair.here.json(*start)
+    pair.remote.cut()
+    pair.link_is("down")
+    assert "How it stands is unknown" in pair.ask("item", "show", task["id"])["warnings"][0]
+    assert "box" in pair.refusal("task", "stop", task["id"])
+    pair.remote.mend()
+    pair.link_is("up")
+    assert pair.yard.item(copy)["state"] == "delegated"
+    assert pair.ask("task", "stop", task["id"])["state"] == "accepted"
+    pair.here.watchbill("item", "move", task["id"], "accepted")
+    assert pair.here.json("task", "clean", task["id"])["id"] == copy["id"]
 
 
 @pytest.mark.slow
@@ -280,6 +321,7 @@ def test_with_synced_ledgers_a_task_is_not_copied_and_an_entry_not_doubled(apart
     assert [(it["title"], it["host"]) for it in apart.ask("inbox")] == [("An idea", None)]
     where = ("--host", "box", "--repo", str(apart.yard.repo))
     assert apart.here.json("task", "start", task["id"], *where)["id"] == task["id"]
+    assert apart.ask("task", "stop", task["id"])["host"] == "box"
 
 
 @pytest.mark.slow

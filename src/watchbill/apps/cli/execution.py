@@ -4,6 +4,7 @@ import contextlib
 import logging
 import re
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import msgspec
 
@@ -12,6 +13,7 @@ from watchbill.apps.cli.calls import Call
 from watchbill.core import settings_file, wire
 from watchbill.core.context import Context
 from watchbill.core.errors import EXPECTED, Misuse, Refused, explained
+from watchbill.core.operations import Operation
 from watchbill.core.output import Handover
 from watchbill.core.text import safe, safe_json
 
@@ -40,7 +42,7 @@ def execute(
             with contextlib.suppress(*[Refused] * operation.local):
                 warnings += settings_file.load(ctx.paths.settings, env).warnings
         warnings += filter(None, prepare())
-        result = operation(ctx, **arguments)
+        result = _run(operation, ctx, arguments)
         handover: list[str] = []
         if call.as_json:
             output = _json(result, columns)
@@ -54,6 +56,15 @@ def execute(
     code = int(bool(operation.failed and operation.failed(result)))
     unsaid = (each for each in warnings if safe(each).encode() not in output)
     return code, output, _notices(unsaid), handover
+
+
+def _run(operation: Operation[..., Any], ctx: Context, arguments: dict[str, Any]) -> Any:
+    """Only a command follows a task to its host: a view must never wait for a network."""
+    if arguments.get("item") and ctx.paths.hosts.exists():
+        from watchbill.features.hosts import following
+
+        return following.run(ctx, operation, arguments)
+    return operation(ctx, **arguments)
 
 
 def failure(error: Exception) -> wire.Reply:

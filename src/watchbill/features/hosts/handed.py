@@ -25,7 +25,8 @@ class HandedTasks(Abroad, Extension):
         if handed := table.handed(ctx.db).get(item.id):
             raise Refused(
                 f"{item.short} was handed to {handed.host}, as {handed.copy}.",
-                remedy=f"Stop it there, then run `watchbill item move {item.short} accepted`.",
+                remedy=f"Add `--host {handed.host}`. To take it back, run `watchbill task stop"
+                f" {item.short}`, then `watchbill item move {item.short} accepted`.",
             )
 
     def moved(self, book: Book, item: Item) -> None:

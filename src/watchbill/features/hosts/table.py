@@ -26,7 +26,16 @@ MIGRATIONS = [
         PRIMARY KEY (host, key)
     );
     CREATE TABLE host_tasks (item TEXT PRIMARY KEY, host TEXT NOT NULL, copy TEXT NOT NULL)
+    """,
     """
+    CREATE TABLE host_starts (
+        item TEXT NOT NULL,
+        host TEXT NOT NULL,
+        copy TEXT NOT NULL,
+        PRIMARY KEY (host, copy)
+    );
+    INSERT INTO host_starts SELECT * FROM host_tasks
+    """,
 ]
 
 _entry = msgspec.json.Decoder(Entry).decode
@@ -79,7 +88,7 @@ def drop_row(db: Database, host: str, key: str) -> None:
 
 
 def forget(db: Database, host: str) -> None:
-    for name in ("host_links", "host_rows", "host_tasks"):
+    for name in ("host_links", "host_rows", "host_tasks", "host_starts"):
         db.execute(f"DELETE FROM {name} WHERE host = ?", [host])
 
 
@@ -93,6 +102,16 @@ def put_handed(db: Database, task: Handed) -> None:
 
 def drop_handed(db: Database, item: str) -> None:
     db.execute("DELETE FROM host_tasks WHERE item = ?", [item])
+
+
+def started(db: Database) -> list[Handed]:
+    """Ended or not, the latest first. `item` is empty for one that this ledger never had."""
+    return [Handed(*row) for row in db.execute("SELECT * FROM host_starts ORDER BY rowid DESC")]
+
+
+def put_started(db: Database, task: Handed) -> None:
+    verb = "REPLACE" if task.item else "INSERT OR IGNORE"
+    db.execute(f"{verb} INTO host_starts VALUES (?, ?, ?)", task)
 
 
 def _records(db: Database, host: str, kind: type) -> list[bytes]:

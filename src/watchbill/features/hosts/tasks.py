@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from msgspec.structs import replace
-
 from watchbill.adapters.host import daemon
 from watchbill.adapters.host.git import Git
 from watchbill.core.context import Context
 from watchbill.core.errors import Refused, Unsure
 from watchbill.core.text import tilde
-from watchbill.features.hosts import calling, registry, table
+from watchbill.features.hosts import calling, following, registry, table
 from watchbill.features.hosts.adopting import line
 from watchbill.features.hosts.protocol import Call
 from watchbill.features.ledger import book, items, names
@@ -44,8 +42,8 @@ def start(ctx: Context, host: str, operation: str, given: dict[str, Any]) -> Vie
             note = f"\nIts copy waits on {host}: repeat this command to start it." * bool(is_copied)
             raise type(error)(error.cause, remedy=error.remedy + note) from None
     it: View = calling.result_of(reply, host, View)
-    session = it.session and f"{host}/{it.session}"
-    return replace(it, host=host, session=session, actions=())
+    table.put_started(ctx.db, table.Handed(ours.id if ours else "", host, it.id))
+    return following.as_seen_here(it, host)
 
 
 def _require_free(ctx: Context, item: Item, host: str) -> None:

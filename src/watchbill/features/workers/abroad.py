@@ -19,11 +19,6 @@ class Abroad(ABC):
 
 
 def start(ctx: Context, operation: Operation[..., View], values: dict[str, Any]) -> View:
-    """Only what the user gave goes along, so an older version there need not know the rest."""
-    given = {
-        each.name: values[each.name]
-        for each in operation.parameters
-        if values[each.name] != each.default
-    }
+    given = operation.given(values)
     (abroad,) = ctx.extensions(Abroad)
     return abroad.start(ctx, given.pop("host"), operation.name, given)
