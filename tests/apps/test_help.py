@@ -45,6 +45,7 @@ def test_the_help_command_lists_all_or_explains_one(watchbill):
         ("land 7", "No such command 'land'. Did you mean `watchbill task land`?", ""),
         ("mcp-cal", "No such command 'mcp-cal'. Did you mean `watchbill mcp`?", ""),
         ("task Stop", "No such command 'Stop'. Did you mean `watchbill task stop`?", "task "),
+        ("task list", "No such command 'list'. Did you mean `watchbill item list`?", "task "),
         ("help zzz", "No such command 'zzz'.", ""),
         ("cancel", "`watchbill cancel` needs MESSAGE. The id that", "cancel "),
         ("cost --bye", "No such option: --bye", "cost "),

@@ -36,3 +36,9 @@ class Handover(NamedTuple):
 
 
 Output = Sequence[str | Table | Diff | Handover]
+
+
+def table_of(columns: dict[str, list[str]]) -> Table:
+    """By their headers. An empty one is left out."""
+    used = {header: cells for header, cells in columns.items() if any(cells)}
+    return Table(list(used), list(zip(*used.values(), strict=True)))

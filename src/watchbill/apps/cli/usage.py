@@ -8,6 +8,8 @@ from typer.core import TyperCommand, TyperGroup
 
 from watchbill.core.errors import Misuse
 
+_OF_ITEMS = ("task", "outreach", "pr")  # Families whose subjects are read in the ledger.
+
 
 def spelling(parameter: Any) -> str:
     if parameter.param_type_name == "argument":
@@ -54,7 +56,10 @@ class Family(TyperGroup):
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         word = args[0]
         if word not in self.commands and not word.startswith("-"):
-            meant = " or ".join(f"`{ctx.command_path} {each}`" for each in self._near(word.lower()))
+            near = [f"{ctx.command_path} {each}" for each in self._near(word.lower())]
+            if ctx.info_name in _OF_ITEMS and word in ("list", "show"):
+                near = [f"watchbill item {word}"]
+            meant = " or ".join(f"`{each}`" for each in near)
             # A host's link knows an old version by the first three words.
             ctx.fail(f"No such command {word!r}.{f' Did you mean {meant}?' * bool(meant)}")
         return super().resolve_command(ctx, args)

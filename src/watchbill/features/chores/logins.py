@@ -1,6 +1,6 @@
 """What each `connect` does once its service has said who the user is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from watchbill.adapters.host import daemon, tokens
 from watchbill.adapters.services.model import Identity
@@ -21,6 +21,7 @@ def finish(
     values: dict[str, str],
     hidden: dict[str, str],
     first: Callable[[], None] = lambda: None,
+    notes: Sequence[str] = (),
 ) -> str:
     """`values` must hold the address that the login is for, so that it goes to no other.
 
@@ -31,7 +32,7 @@ def finish(
     sources.forgive(ctx, service)
     daemon.start(ctx)
     spool.announce_change(ctx.paths)
-    lines = [f"Connected to {service} as {identity.login}. {where}", *identity.lacks]
+    lines = [f"Connected to {service} as {identity.login}. {where}", *identity.lacks, *notes]
     return "\n".join([*lines, "What needs you comes to the inbox: watchbill"])
 
 

@@ -63,7 +63,7 @@ def build(ctx: Context, since: float, *, morning: bool) -> Report:
     sections = {
         APPROVAL: list(_approvals(ctx)),
         HANDLED: [f"{each.title} ({each.grant})" for each in granted if each.grant]
-        + [line(each) for each in steps if each.what in _OWN_DOING],
+        + [_handled(ctx, each) for each in steps if each.what in _OWN_DOING],
         FYI: [f"{each.name}{STALE}{each.problem}" for each in sources.failing(ctx)]
         + list(_gap(ctx, since))
         + [each.title for each in ticket_entries.provide(ctx) if each.type == "notice"]
@@ -92,6 +92,12 @@ def of_the_morning(ctx: Context) -> dict[str, list[str]]:
 def line(step: history.Step) -> str:
     text = one_line(step.text.partition("\n")[0])
     return f"{step.item} {step.what}" + (f": {text}" if text else "")
+
+
+def _handled(ctx: Context, step: history.Step) -> str:
+    """The words of a hand-over were written for the worker."""
+    item = items.get(ctx.db, step.item) if step.what == "handed" else None
+    return f"{item.id} went to a worker: {one_line(item.title)}" if item else line(step)
 
 
 def _gap(ctx: Context, since: float) -> Iterator[str]:

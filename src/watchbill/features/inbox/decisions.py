@@ -36,7 +36,7 @@ def approve(
     *,
     always: Annotated[bool, "Also allow the same for the rest of the session."] = False,
 ) -> Decided:
-    """Allow a request once, or accept a plan."""
+    """Say yes to an entry: allow a request once, land a report, send a proposal."""
     return _act(ctx, entry, "always" if always else "approve")
 
 
@@ -47,7 +47,7 @@ def reject(
     *,
     why: Annotated[str, "A reason for the agent, or -.", FROM_STDIN] = "",
 ) -> Decided:
-    """Deny a request, or reject a plan."""
+    """Say no to an entry: deny a request, reject a plan or a proposal."""
     return _act(ctx, entry, "reject with reason" if why else "reject", why)
 
 
@@ -57,7 +57,7 @@ def answer(
     entry: EntryId,
     text: Annotated[str, "An option's number or label, your own words, or -.", FROM_STDIN],
 ) -> Decided:
-    """Answer a question, or reply to a finished turn."""
+    """Answer a question, a finished turn or a mention, or send a report back."""
     return _act(ctx, entry, "answer", text)
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from watchbill.adapters.host.navigation import Jump, Seat, show_jump
 from watchbill.core import store
 from watchbill.core.context import Context
-from watchbill.core.entries import Entry, moment
+from watchbill.core.entries import Action, Entry, moment
 from watchbill.core.errors import Refused
 from watchbill.core.hours import time_of_day
 from watchbill.core.operations import operation
@@ -23,6 +23,8 @@ GROUP = "Inbox"
 EMPTY = "Nothing needs you."
 EXACT_SECONDS = 3601  # A longer snooze is told by its end.
 _SPELLED = {
+    **{name: name for name in ("approve", "reject", "answer", "jump")},
+    **{name: name for name in ("skip", "snooze", "dismiss", "mute")},
     "always": "approve --always",
     "reject with reason": "reject --why TEXT",
     "message": "send",
@@ -62,16 +64,21 @@ def _show_entry(entry: Entry) -> Output:
     detail = Diff(entry.detail) if entry.syntax == "diff" else entry.detail
     if entry.actions:
         facts["offers"] = offers(entry)
-    title = [] if entry.detail.startswith(entry.title) else [entry.title, ""]
-    return [Table((), list(facts.items())), "", *title, detail]
+    title = [] if rules.is_title_repeated(entry) else [entry.title, ""]
+    return [Table((), [row for row in facts.items() if row[1]]), "", *title, detail]
 
 
 def offers(entry: Entry) -> str:
     """As commands spell them."""
-    return ", ".join(
-        _SPELLED.get(each.name, each.name) + f" ({each.label})" * bool(each.label)
-        for each in entry.actions
-    )
+    return ", ".join(_spelled(it) + f" ({it.label})" * bool(it.label) for it in entry.actions)
+
+
+def _spelled(action: Action) -> str:
+    if action.name in _SPELLED:
+        return _SPELLED[action.name]
+    if len(action.arguments) == 1 and not action.text:
+        return " ".join([action.operation, *map(str, action.arguments.values())])
+    return f"the key {action.key}" + f" ({action.name})" * (not action.label)
 
 
 def _notes(entry: Entry) -> str:
@@ -174,7 +181,7 @@ def snooze(
 
 @operation("dismiss", group=GROUP, show=_show_marked, user_only=True)
 def dismiss(ctx: Context, entry: EntryName) -> Marked:
-    """Clear a finished turn or an alert."""
+    """Clear an entry that needs no answer, such as a finished turn or an alert."""
     found = view.find_entry(ctx, entry)
     if not found.dismissible:
         raise Refused(

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from watchbill.core.context import Context
 from watchbill.core.entries import Action
-from watchbill.core.output import Output, Table
+from watchbill.core.output import Output, Table, table_of
 from watchbill.core.text import age, dollars, tilde
 from watchbill.features.ledger import items
 from watchbill.features.ledger.book import Book
@@ -104,8 +104,7 @@ def show_many(found: list[View], ctx: Context) -> Output:
         "FOR": [age(now - each.moved_at.timestamp()) for each in found],
         "TITLE": [_headline(each) for each in found],
     }
-    used = {header: cells for header, cells in columns.items() if any(cells)}
-    return [Table(list(used), list(zip(*used.values(), strict=True)))]
+    return [table_of(columns)]
 
 
 def facts(it: View, home: str) -> dict[str, str]:

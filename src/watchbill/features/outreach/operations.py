@@ -26,7 +26,12 @@ ExpectBy = Annotated[str, "When the answer is needed: a date, a weekday or tomor
 Details = Annotated[str, "What they must know to answer, or -.", FROM_STDIN]
 
 
-@operation("outreach add", group=GROUP, show=show_one, current=False, tool=True)
+def _show_added(it: View, ctx: Context) -> Output:
+    step = "Nothing has been sent. Its message waits for you in the inbox: watchbill"
+    return [*show_one(it, ctx), *[step] * (it.state in recording.UNSENT and ctx.caller.is_user)]
+
+
+@operation("outreach add", group=GROUP, show=_show_added, current=False, tool=True)
 def add(
     ctx: Context,
     subject: Annotated[str, "The question, worded for them to read, or -.", FROM_STDIN],
@@ -175,7 +180,7 @@ def nudge(
     return proposals.view(ctx, proposing.nudge(ctx, found, text))
 
 
-@operation("outreach reask", group=GROUP, show=show_one, current=False)
+@operation("outreach reask", group=GROUP, show=_show_added, current=False)
 def reask(ctx: Context, item: ItemName, to: Annotated[str, "Whom to ask instead."]) -> View:
     """Give up on a question's answer, and put it to someone else."""
     with book.writing(ctx) as ledger:

@@ -168,8 +168,8 @@ def state_of(ctx: Context, proposal: Proposal) -> State:
 
 
 def known(ctx: Context, name: str) -> Proposal:
-    """By its id or the start of that."""
-    start = name.strip().lower()
+    """By its id, the start of that, or the id of any entry that it has had."""
+    start = name.strip().lower().partition(".")[0]
     found = table.starting_with(ctx.db, start) if len(start) > 2 else []
     if len(found) != 1:
         raise Refused(

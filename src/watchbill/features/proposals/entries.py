@@ -28,6 +28,10 @@ def provide(ctx: Context) -> Iterator[Entry]:
             yield _failed(ctx, each)
 
 
+def id_of(proposal: Proposal) -> str:
+    return entry_id(proposal.id, stamp(proposal), proposal.state)
+
+
 def held_up(ctx: Context, proposal: Proposal) -> str:
     row = outbox.get(ctx.db, proposal.errand)
     if row is None or row.state not in outbox.OPEN or row.why == execution.UNDOABLE:
@@ -92,7 +96,7 @@ def _failed(ctx: Context, proposal: Proposal) -> Entry:
 
 def _entry(ctx: Context, proposal: Proposal, reason: str, lead: str, *actions: Action) -> Entry:
     return Entry(
-        id=entry_id(proposal.id, stamp(proposal), proposal.state),
+        id=id_of(proposal),
         type="proposal",
         reason=reason,
         name=proposal.place.rpartition("/")[2] or proposal.id,

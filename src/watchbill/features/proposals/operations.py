@@ -13,7 +13,7 @@ from watchbill.core.dates import parse_moment
 from watchbill.core.entries import moment
 from watchbill.core.errors import Misuse, Refused
 from watchbill.core.operations import FROM_STDIN, operation
-from watchbill.core.output import Output, Table
+from watchbill.core.output import Output, table_of
 from watchbill.core.text import age
 from watchbill.features.ledger import book
 from watchbill.features.proposals import desk, entries, execution, showing, table
@@ -27,7 +27,7 @@ from watchbill.features.proposals.model import (
     write_of,
 )
 
-Name = Annotated[str, "The proposal's id, or the start of it."]
+Name = Annotated[str, "The proposal's id or its start, or its entry's id."]
 
 
 class View(Struct):
@@ -57,16 +57,29 @@ def view(ctx: Context, it: Proposal) -> View:
 
 
 def show_one(it: View, ctx: Context) -> Output:
-    lead = f"{it.id} is {it.state}: {it.title.removesuffix('.')}."
-    return [" ".join(filter(None, [lead, it.why, it.ref]))]
+    is_next = it.state == State.PENDING and ctx.caller.is_user
+    step = (
+        f"It goes out once you approve it, in the inbox or by: watchbill proposal approve {it.id}"
+    )
+    return [_lead(it), step] if is_next else [_lead(it)]
+
+
+def _lead(it: View) -> str:
+    stop = "" if it.title.endswith(tuple(".?!…")) else "."
+    return " ".join(filter(None, [f"{it.id} is {it.state}: {it.title}{stop}", it.why, it.ref]))
 
 
 def _show_list(found: list[View], ctx: Context) -> Output:
-    rows = [
-        (it.id, it.state, age(ctx.clock() - it.since.timestamp()), it.grant or "", it.title)
-        for it in found
-    ]
-    return [Table(("ID", "STATE", "FOR", "BY GRANT", "WHAT"), rows) if rows else "There is none."]
+    if not found:
+        return ["No proposal fits."]
+    columns = {
+        "ID": [it.id for it in found],
+        "STATE": [it.state for it in found],
+        "FOR": [age(ctx.clock() - it.since.timestamp()) for it in found],
+        "BY GRANT": [it.grant for it in found],
+        "WHAT": [it.title for it in found],
+    }
+    return [table_of(columns)]
 
 
 @operation("proposal list", group=GROUP, show=_show_list, current=False)
@@ -85,7 +98,7 @@ def list_(
 
 
 def _show_whole(it: View, ctx: Context) -> Output:
-    return [*show_one(it, ctx), "", it.text]
+    return [_lead(it), "", it.text]
 
 
 @operation("proposal show", group=GROUP, show=_show_whole, current=False)
@@ -114,9 +127,7 @@ def approve(
     yes: Annotated[bool, "Do not show it and ask."] = False,
 ) -> list[View]:
     """Show proposals in full, and approve them. Each is checked again just before it goes out."""
-    found = list(
-        {it.id: it for it in (desk.known(ctx, n) for n in (proposal, *(more or ())))}.values()
-    )
+    found = list({it.id: it for it in (_seen(ctx, n) for n in (proposal, *(more or ())))}.values())
     lease.require(ctx, "send proposals")
     for each in found:
         write_of(ctx, each)  # What cannot be shown cannot be approved.
@@ -241,6 +252,14 @@ def settle(
         if row := outbox.get(ctx.db, found.errand):
             outbox.update(ctx.db, row, state=outbox.State.CANCELLED)
         return view(ctx, execution.settle(ledger, desk.known(ctx, found.id), *result))
+
+
+def _seen(ctx: Context, name: str) -> Proposal:
+    """An entry's id stands for the version that it showed."""
+    found = desk.known(ctx, name)
+    if "." in name and name.strip() != entries.id_of(found):
+        raise _changed(found)
+    return found
 
 
 def _editable(ctx: Context, proposal: Proposal) -> Editable:

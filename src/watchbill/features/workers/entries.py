@@ -141,7 +141,8 @@ def _entry(roster: Roster, item: Item, given: Assignment) -> Entry | None:
 def _report(roster: Roster, item: Item, given: Assignment, forge: OnReport) -> Entry:
     report, space = item.report, given.workspace
     assert report
-    lines = [f"Task: {item.title}", *(f"Gap: {each}" for each in given.gaps)]
+    lines = [f"Report: {report.summary}" if forge.title else f"Task: {item.title}"]
+    lines += [f"Gap: {each}" for each in given.gaps]
     lines += [*given.conflicts, *filter(None, (given.why, forge.note))]
     lines += [f"Open: {each}" for each in report.open_points]
     lines += [f"Result: {each}" for each in report.results]
@@ -168,7 +169,7 @@ def _report(roster: Roster, item: Item, given: Assignment, forge: OnReport) -> E
     elif not has_pr:
         offered.insert(0, replace(moving(item, "done", "approve")[0], label="done"))
     detail = "\n\n".join(filter(None, ["\n".join(lines), table.review(roster.ctx.db, item.id)]))
-    entry = about(item, reason, report.summary, detail, *offered)
+    entry = about(item, reason, forge.title or report.summary, detail, *offered)
     facts = entry.facts | ({"commits": plural(given.commits, "commit")} if given.commits else {})
     # Only what an approval would act on. A new warning must not void a key that is on its way.
     identity = entry_id(item.short, given.reported_at, given.head, reason, item.is_open, forge.note)

@@ -13,6 +13,7 @@ class OnReport(NamedTuple):
     is_carried: bool = False  # Its PR brings all that the user must do, if nothing is left open.
     note: str = ""
     actions: tuple[Action, ...] = ()
+    title: str = ""  # If the report's summary no longer holds.
 
 
 class Forge(ABC):

@@ -34,7 +34,7 @@ def test_an_enterprise_site_gets_its_own_login_and_not_the_token_for_github_com(
     hub.enterprise = True
     gh(dock, f'[ "$*" = "auth token --hostname 127.0.0.1" ] && echo {hub.token}')
     said = dock.do(*CONNECT, "--url", hub.url, "--auto", "review", GH_TOKEN="made-up-other")
-    assert said.endswith("On their own start: review.")
+    assert "start on their own: review.\n" in said
     assert hub.token not in (dock.box.state / "config.toml").read_text()
     hub.open(REPO, "Add a cache").check("unit", "red")
     dock.polls()

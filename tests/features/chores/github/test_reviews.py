@@ -44,11 +44,24 @@ def test_a_review_is_posted_and_a_re_request_covers_only_what_is_new(dock, pull)
     assert f"The user reviewed {reviewed}" in dock.hears(REVIEW)
 
 
+def test_a_draft_says_who_has_approved_and_is_approved_by_the_id_that_showed_it(dock, pull):
+    pull.review("bo", "approved")
+    drafts(dock)
+    entry = dock.inbox()["review"]
+    assert "│ Already approved by bo" in entry["detail"]
+
+    dock.do("proposal", "edit", entry["id"], "Verdict: COMMENT\n\nOther words.")
+    assert "has changed" in dock.refusal("proposal", "approve", entry["id"], "--yes")
+    (approved,) = dock.do("proposal", "approve", dock.inbox()["review"]["id"], "--yes")
+    assert approved["payload"]["body"] == "Other words."
+
+
 def test_after_a_rejected_draft_the_user_chooses_and_no_worker_starts(dock, pull):
     drafts(dock)
     dock.decide("reject", "review")
     dock.polls(20)
     assert dock.hears(REVIEW) == ""
+    assert dock.inbox()["report"]["title"] == f"No review was posted: {pull.title}"
     dock.decide("answer", "report", "Be kinder.")
     assert "Be kinder." in dock.hears(REVIEW)
     dock.finishes(REVIEW)

@@ -67,11 +67,11 @@ def connect(
             settings_file.put(ctx.paths.settings, (SERVICE, name), value)
     values = {"url": api, "login": identity.login, "at": str(ctx.clock())}
     note_clone = partial(clones.note, ctx, Git(ctx.folder, ctx.env).repo())
-    said = logins.finish(ctx, SERVICE, identity, values, {"token": token}, note_clone)
-    starts = (
-        f"On their own start: {', '.join(chosen)}." if chosen else "No worker starts on its own."
+    starts = f"Only these workers start on their own: {', '.join(chosen)}."
+    starts = starts if chosen else "No worker starts on its own. To change that: --auto review"
+    return logins.finish(
+        ctx, SERVICE, identity, values, {"token": token}, note_clone, notes=[starts]
     )
-    return f"{said}\n{starts}"
 
 
 def _found_token(ctx: Context, api: str) -> tuple[str, str]:

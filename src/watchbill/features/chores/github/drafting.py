@@ -13,6 +13,7 @@ from watchbill.features.chores.github import (
     wording,
     writes,
 )
+from watchbill.features.chores.github.cases import Case
 from watchbill.features.chores.github.changes import Edit
 from watchbill.features.chores.github.reading import PullName, within_reach
 from watchbill.features.chores.github.writes import Reply, Say, Verdict
@@ -84,7 +85,18 @@ def review(
         remarks.require_in_diff(case, inline)
     where = {"repo": pull.repo, "node": pull.id, "head": pull.head}
     write = Verdict(number=pull.number, event=event, body=text, remarks=inline, **where)
-    return proposed(ctx, case.item, write, f"{pull.title}\nBy {pull.author.login}: {pull.url}")
+    return proposed(ctx, case.item, write, _around_review(case))
+
+
+def _around_review(case: Case) -> str:
+    """What bears on whether to post it."""
+    pull, earlier = case.pull, case.item.commit
+    lines = [pull.title, f"By {pull.author.login}: {pull.url}", f"Checks: {pull.ci}"]
+    if approvals := case.standing.approvals:
+        lines.append(f"Already approved by {', '.join(each.author.login for each in approvals)}")
+    if earlier:
+        lines.append(f"You last reviewed it at {earlier[:8]}")
+    return "\n".join(lines)
 
 
 @operation("pr comment", show=proposals.show_one, **AS_A_TOOL)

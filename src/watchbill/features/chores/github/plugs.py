@@ -92,8 +92,10 @@ def _on_review(ctx: Context, item: Item) -> OnReport:
         f"Its draft is {drafts[-1].state}. {drafts[-1].why}" if drafts else "It drafted no review."
     )
     again = actions.on(item, "approve", "a", "pr start", "draft it again")
-    dismiss = replace(moving(item, "dismissed", "reject")[0], label="dismiss")
-    return OnReport(note=why.strip(), actions=(again, dismiss))
+    dismiss = replace(moving(item, "dismissed", "reject")[0], label="do not review")
+    return OnReport(
+        note=why.strip(), actions=(again, dismiss), title=f"No review was posted: {item.title}"
+    )
 
 
 def _on_pull(ctx: Context, item: Item) -> OnReport:
