@@ -119,7 +119,7 @@ class Paths:
 
     def lock_for(self, work: str) -> Path:
         """For work that the daemon and a command could both take up."""
-        self.repo_locks.mkdir(exist_ok=True)
+        self.repo_locks.mkdir(mode=0o700, exist_ok=True)
         return self.repo_locks / work
 
     @property
