@@ -1,7 +1,9 @@
 """Workers on the real agents, Codex in its sandbox."""
 
+import contextlib
 import json
 import os
+import time
 from pathlib import Path
 
 import psutil
@@ -13,6 +15,7 @@ from rig.yard import COMMIT, Yard, report, steps
 from watchbill.adapters import agents
 from watchbill.adapters.host import processes
 from watchbill.features.workers.model import NUDGE
+from watchbill.features.workers.spending import budgets
 
 MODELS = ("claude-opus-5-6", "gpt-5.5")
 
@@ -240,3 +243,27 @@ def test_in_codexs_sandbox_commands_read_the_ledger_and_say_why_they_cannot_writ
     assert "use the watchbill MCP tools" in said
     assert said.endswith("\n1\n")
     assert "report" not in yard.item(task)
+
+
+@pytest.mark.slow
+def test_a_subscription_s_quota_is_shown_and_obeyed_beside_the_user_s_status_line(yard):
+    box, resets_at = yard.box, int(time.time()) + 7200
+    del box.env["ANTHROPIC_API_KEY"]
+    box.tmux("set-environment", "-gu", "ANTHROPIC_API_KEY")
+    login = {"accessToken": "made-up", "scopes": ["user:inference"], "subscriptionType": "pro"}
+    (box.home / ".claude/.credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+    own = json.dumps({"statusLine": {"type": "command", "command": "grep -o 'five_hour' # Mine"}})
+    (box.home / ".claude/settings.json").write_text(own)
+    plan = {"status": "allowed", "5h-utilization": 0.85, "5h-reset": resets_at}
+    plan |= {"7d-utilization": 0.2, "7d-reset": resets_at + 86400}
+    headers = {f"anthropic-ratelimit-unified-{name}": str(value) for name, value in plan.items()}
+    (box.root / "headers.json").write_text(json.dumps(headers))
+
+    task = yard.run("Say hello")
+
+    yard.pane(task).shows("five_hour")
+    (quota,) = until(lambda: yard.do("cost")["quotas"], 60, explain=lambda: yard.explain(task))
+    assert (quota["agent"], quota["used_percent"]) == ("claude", 85)
+    with contextlib.closing(yard.context_for(box.env, "/")) as ctx:
+        assert "85%" in budgets.OnStarts().why(ctx, "claude", automatic=True)
+    assert (box.home / ".claude/settings.json").read_text() == own

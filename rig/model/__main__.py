@@ -1,6 +1,7 @@
 """Usage: python -m rig.model PORT_FILE [PORT]. Serves on loopback, and writes the port there.
 
-Each request is kept in the folder `requests` beside that file, if there is one.
+Each request is kept in the folder `requests` beside that file, if there is one. Each answer has
+the headers in `headers.json` there.
 """
 
 import contextlib
@@ -40,6 +41,9 @@ class Handler(BaseHTTPRequestHandler):
             return
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
+        if (more := PORT_FILE.with_name("headers.json")).exists():
+            for header in json.loads(more.read_text()).items():
+                self.send_header(*header)
         self.end_headers()
         with contextlib.suppress(ConnectionError):  # The turn was interrupted.
             for event in reply:

@@ -18,6 +18,7 @@ from watchbill.core.errors import Refused
 
 if TYPE_CHECKING:
     from watchbill.adapters.agents.interface import Hooking
+    from watchbill.adapters.agents.usage import Window
 
 SERVER = "watchbill"  # The MCP server's name.
 GUARD_SECONDS, LISTENER_SECONDS = 60, 20
@@ -153,6 +154,10 @@ class Launcher(ABC):
     def is_trusted(self, folder: str, env: dict[str, str]) -> bool:
         """Whether it would start in this repo, or a worktree of it, without asking."""
         return self.trust is None or self.trust.covers(folder, env)
+
+    def windows(self, files: Path) -> Sequence["Window"]:
+        """What it has told of its plan's limits, if its transcripts do not."""
+        return ()
 
     def summary(self, payload: Payload) -> str:
         return payload.compact_summary

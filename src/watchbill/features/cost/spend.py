@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from watchbill.adapters import agents
+from watchbill.adapters.agents.usage import Window
 from watchbill.core.context import Context
 from watchbill.features.cost import scan
-from watchbill.features.cost.tables import SUMS
+from watchbill.features.cost.tables import SUMS, save_windows
 
 _CONTEXT = "input + cache_write + cache_read"
 
@@ -133,6 +135,14 @@ def latest(ctx: Context, conversation: str) -> tuple[float, str]:
     query = "SELECT at, model FROM cost_responses WHERE conversation = ? AND NOT subagent"
     row = ctx.db.execute(f"{query} ORDER BY at DESC LIMIT 1", [conversation]).fetchone()
     return (row[0], row[1]) if row else (0, "")
+
+
+def note_windows(ctx: Context, agent: str, windows: Iterable[Window]) -> None:
+    """It writes only what is newer, since each write wakes the daemon's jobs."""
+    query = "SELECT 1 FROM cost_windows WHERE agent = ? AND name = ? AND at >= ?"
+    for each in windows:
+        if not ctx.db.execute(query, [agent, each.name, each.at]).fetchall():
+            save_windows(ctx.db, [(agent, *astuple(each))])
 
 
 def quota(ctx: Context, agent: str) -> Quota | None:

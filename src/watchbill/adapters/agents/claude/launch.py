@@ -5,17 +5,20 @@ import re
 import time
 from collections import deque
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from watchbill.adapters.agents import launcher
+from watchbill.adapters.agents.claude import plan
 from watchbill.adapters.agents.claude.courier import without_mentions
 from watchbill.adapters.agents.claude.setup import ClaudeSetup
 from watchbill.adapters.agents.claude.trust import ClaudeTrust
 from watchbill.adapters.agents.launcher import SERVER, Launch, Launcher, Payload
 from watchbill.adapters.agents.requests import text_in
 from watchbill.adapters.agents.tail import WINDOW, Tail
+from watchbill.adapters.agents.usage import Window
 from watchbill.core.files import stamp, write_whole
 from watchbill.core.text import digest
 
@@ -115,6 +118,9 @@ class ClaudeLauncher(Launcher):
                         return
             time.sleep(0.01)
 
+    def windows(self, files: Path) -> Sequence[Window]:
+        return plan.windows(files)
+
     def steps(self, transcript: str) -> Sequence[str]:
         tail = Tail(transcript, msgspec.json.Decoder(_Row), _Steps)
         tail.poll()
@@ -142,6 +148,7 @@ def _settings(launch: Launch, env: dict[str, str]) -> dict[str, Any]:
     return settings | {
         "disableAllHooks": False,
         "disableAgentView": True,  # Or one key would move it out of its pane.
+        "statusLine": plan.status_line(launch.files, ClaudeSetup().folder(env) / "settings.json"),
         "crossSessionInbound": "accept",
         "permissions": {"allow": [f"mcp__{SERVER}", *(["Read"] if launch.read_only else [])]},
         "env": {prefix: env.get(prefix, ""), **launch.variables},

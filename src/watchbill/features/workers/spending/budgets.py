@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Struct
 
+from watchbill.adapters import agents
 from watchbill.adapters.agents.launcher import Moment
 from watchbill.core import spool
 from watchbill.core.context import Context
@@ -106,6 +107,7 @@ def look(ctx: Context) -> None:
     """Tell the hooks whether to ask, and let those go on whose budget has room again."""
     roster = Roster(ctx)
     stints.follow(roster)
+    _note_plans(roster)
     parked = [each for each in roster.assignments.values() if each.over]
     day = of_day(ctx) if parked else None
     for each in parked:
@@ -203,6 +205,15 @@ def _over(ctx: Context, held: Assignment, day: Standing) -> str:
 def _charged(roster: Roster, worker: Worker) -> list[Assignment]:
     """A turn that outlasts the hand-over is still spent on that item."""
     return roster.given_to(worker) if worker.is_dedicated else roster.held_by(worker)
+
+
+def _note_plans(roster: Roster) -> None:
+    ctx = roster.ctx
+    for worker in roster.workers.values():
+        agent = agents.installed().get(worker.agent)
+        if worker.place and agent and agent.launcher:
+            told = agent.launcher.windows(ctx.paths.launch(worker.id))
+            spend.note_windows(ctx, worker.agent, told)
 
 
 def _mark_all(ctx: Context) -> None:
