@@ -50,4 +50,4 @@ def test_it_proposes_is_kept_to_its_limits_and_hears_of_a_burst_once(box, agent)
         return [each["value"] for each in yard.do("impact", "--internals")[-1]["figures"]]
 
     until(lambda: turns() == {"Check-in": 1, "Your prompt": 1, "Event summary": 1}, explain=turns)
-    until(lambda: tallies() == [3, 3, 0, 0, 0], explain=tallies)
+    until(lambda: tallies() == [3, 3, 0, 0, 0, 0], explain=tallies)
