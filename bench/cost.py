@@ -31,6 +31,19 @@ for parent, _, names in os.walk(sys.argv[1]):
             while file.read(1 << 18):
                 pass
 """
+ONLY_LOOK = """
+import os, sys
+folders = sys.argv[1:]
+while folders:
+    for entry in os.scandir(folders.pop()):
+        folders.append(entry.path) if entry.is_dir() else entry.stat()
+"""
+# What `cost` cannot do without, each in a Python of its own.
+FLOORS = {
+    "one Python process that only reads the bytes": ONLY_READ,
+    "Python that only looks at each file's size and time": ONLY_LOOK,
+    "Python that does nothing": "",
+}
 
 
 class Run(NamedTuple):
@@ -89,13 +102,13 @@ def compare(box: Sandbox, megabytes: int, steps: int, rounds: int) -> Iterator[R
     live = ClaudeTranscript(world)
     live.gets_result(7_000_000)  # It is in the row twice, which makes a line of 15 MB.
     world.fill(megabytes * 1_000_000, steps)
-    first, theirs, reading, bare = [], [], [], []
+    first, theirs, floors = [], [], {name: list[Run]() for name in FLOORS}
     for _ in range(rounds):
         shutil.rmtree(box.state, ignore_errors=True)
         first.append(timed(box, OURS))
         theirs.append(timed(box, peer))
-        reading.append(timed(box, (sys.executable, "-c", ONLY_READ, str(box.home / ".claude"))))
-        bare.append(timed(box, (sys.executable, "-c", "")))
+        for name, script in FLOORS.items():
+            floors[name].append(timed(box, (sys.executable, "-c", script, f"{box.home}/.claude")))
     totals = {name: first[-1].output["total"][name] for name in FIELDS}
     peers = [theirs[-1].output["totals"][name] for name in CCUSAGE_FIELDS]
     for whose, same in (
@@ -120,8 +133,8 @@ def compare(box: Sandbox, megabytes: int, steps: int, rounds: int) -> Iterator[R
     yield ratio("Re-run with no daemon and `--by model`", parsed, theirs, 0.1)
     box.up()
     yield ratio("Re-run with the daemon", [re_run() for _ in range(rounds)], theirs, 0.1, cpu=False)
-    yield ratio("Floor: one Python process that only reads the bytes", reading, theirs, None)
-    yield ratio("Floor: Python that does nothing", bare, theirs, None)
+    for name, runs in floors.items():
+        yield ratio(f"Floor: {name}", runs, theirs, None)
 
 
 if __name__ == "__main__":
