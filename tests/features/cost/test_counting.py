@@ -205,6 +205,8 @@ def test_what_no_transcript_lists_is_outside_the_totals(ctx, world):
     report = cost(ctx)
     assert (report.total.input, report.unlisted.input) == (2_000_007, 250_000)
     assert report.unlisted.usd == pytest.approx(1)
+    assert cost(ctx, since="2026-11-01").unlisted == report.unlisted
+    assert cost(ctx, since="2026-11-04").unlisted.input == 0
 
 
 COUNTS = st.builds(Tokens, st.integers(1, 9999), *[st.integers(0, 9999)] * 3)

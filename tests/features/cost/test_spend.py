@@ -99,6 +99,24 @@ def test_each_response_belongs_to_one_item(ctx, world):
     assert report.total == cost(ctx).total
 
 
+def test_an_item_has_all_of_each_conversation_launched_for_it(ctx, world):
+    workers = [ClaudeTranscript(world), ClaudeTranscript(world)]
+    workers[0].responds(Tokens(1), "home-made")
+    world.now += 72 * HOUR
+    for each in workers:
+        each.responds(Tokens(1_000_000), "claude-haiku-4-5")
+
+    class Held(Holdings):
+        def stints(self, ctx):
+            return [Stint(each.id, "task", 0, None, own=True) for each in workers]
+
+    ctx.features = [*ctx.features, Feature("holder", extensions=[Held()])]
+    (row,) = cost(ctx, by="item").rows
+    assert (row.key, row.input, row.usd, row.unpriced) == ("task", 2_000_001, 2, ("home-made",))
+    (row,) = cost(ctx, by="item", since="2026-11-04").rows
+    assert (row.input, row.unpriced) == (2_000_000, ())
+
+
 MOMENTS = st.integers(0, 20 * HOUR)
 STINTS = st.builds(Stint, st.just("c"), st.text("ab"), MOMENTS, st.none() | MOMENTS, st.booleans())
 

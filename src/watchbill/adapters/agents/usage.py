@@ -1,6 +1,5 @@
 """What an agent's transcripts say of the tokens it has used, in terms that fit every agent."""
 
-import contextlib
 import json
 import os
 import re
@@ -138,12 +137,17 @@ class Meter(ABC):
 
 def transcripts_under(folder: str) -> Iterator[str]:
     """Every run lists them all, and `os.walk` would add a system call for each folder."""
-    with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                yield from transcripts_under(entry.path)
-            elif entry.name.endswith(".jsonl"):
-                yield entry.path
+    folders = [folder]
+    while folders:
+        try:
+            with os.scandir(folders.pop()) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+                    elif entry.name.endswith(".jsonl"):
+                        yield entry.path
+        except OSError:
+            continue
 
 
 def rows(

@@ -56,7 +56,7 @@ class Conversations:
                     0,
                     0,
                     0,
-                    None,
+                    0,
                 )
                 rows.append((*usage, self._prices.nanodollars(usage)))
                 context = 30_000 if context > 190_000 else context + written

@@ -57,11 +57,14 @@ def all_stints(ctx: Context) -> dict[str, list[Stint]]:
 def by_item(ctx: Context, by_conversation: dict[str, Spend], since: float) -> dict[str, Spend]:
     """Shares out what the conversations have spent since then."""
     held = all_stints(ctx)
-    items: dict[str, Spend] = defaultdict(Spend)
+    parts = defaultdict[str, list[Spend]](list)
     for conversation, whole in by_conversation.items():
         if conversation not in held:
-            items[UNATTRIBUTED] += whole
+            parts[UNATTRIBUTED].append(whole)
             continue
         for item, start, end in spans(held[conversation]):
-            items[item] += spend.of_span(ctx, conversation, start, end, since)
-    return {item: spent for item, spent in items.items() if spent.tokens}
+            if (start, end) == (0, math.inf):
+                parts[item].append(whole)
+            else:
+                parts[item].append(spend.of_span(ctx, conversation, start, end, since))
+    return {item: spent for item, each in parts.items() if (spent := Spend.total(each)).tokens}

@@ -3,9 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
-from functools import reduce
-from itertools import groupby
-from operator import add, itemgetter
 
 import msgspec
 
@@ -64,17 +61,17 @@ def unlisted(ctx: Context, since: float) -> Spend:
     A fork's total includes its parent's. So of the conversations that share one count, only the
     highest total is used, which makes this a lower bound.
     """
+    # SQLite takes the plain columns from the row that has the maximum.
     query = """
-        SELECT began, listed, input, output, cache_write, cache_read, usd FROM cost_own_totals
-        WHERE began IN (SELECT began FROM cost_own_totals WHERE at >= ?)
-        ORDER BY began, input + output + cache_write + cache_read
+        SELECT '[' || group_concat(listed) || ']', input, output, cache_write, cache_read, usd,
+            max(input + output + cache_write + cache_read)
+        FROM cost_own_totals GROUP BY began HAVING sum(at >= ?)
     """
-    missing = Spend()
-    for _, group in groupby(ctx.db.execute(query, [since]), itemgetter(0)):
-        rows = list(group)
-        listed = reduce(add, (Spend.of(msgspec.json.decode(row[1])) for row in rows))
-        missing += _beyond(Spend(*rows[-1][2:]), listed)
-    return missing
+    missing = []
+    for row in ctx.db.execute(query, [since]):
+        listed = Spend.total([Spend.of(sums) for sums in msgspec.json.decode(row[0])])
+        missing.append(_beyond(Spend(*row[1:6]), listed))
+    return Spend.total(missing)
 
 
 def _by_day_and_model(ctx: Context, since: float) -> Iterator[tuple[str, str, Spend]]:

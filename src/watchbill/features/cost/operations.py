@@ -14,7 +14,7 @@ from watchbill.core.errors import Misuse, RunInClient
 from watchbill.core.operations import operation
 from watchbill.core.output import Output, Table
 from watchbill.core.text import age, one_line, plural, safe, tilde
-from watchbill.features.cost import breakdown, scan, spend
+from watchbill.features.cost import breakdown, forks, scan, spend, tables
 from watchbill.features.cost.prices import PriceList
 from watchbill.features.cost.spend import Spend
 
@@ -113,7 +113,7 @@ def cost(
         unlisted = breakdown.unlisted(ctx, start)
     return Report(
         by,
-        Amount(**_fields(sum(rows.values(), Spend()))),
+        Amount(**_fields(Spend.total(rows.values()))),
         [Row(key, **_fields(spent)) for key, spent in rows.items()],
         Amount(**_fields(unlisted)),
         [
@@ -134,8 +134,12 @@ def read_everything(ctx: Context) -> list[str]:
     elif ctx.daemon_env is not None:
         raise RunInClient
     else:
-        with scan.processes() as read_all, ctx.progress("Reading transcripts", size) as advance:
-            unreadable = scan.take_in(ctx, files, read_all, advance)
+        with (
+            tables.in_bulk(ctx.db),
+            forks.reading(files) as read,
+            ctx.progress("Reading transcripts", size) as advance,
+        ):
+            unreadable = scan.take_in(ctx, files, read, advance)
     PriceList(ctx).review()
     return [safe(path) for path in unreadable]
 

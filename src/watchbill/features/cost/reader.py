@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from hashlib import blake2b
 from sys import intern
 from typing import NamedTuple
@@ -31,20 +31,27 @@ class Unread(NamedTuple):
 
 
 class Piece(NamedTuple):
-    file: Unread  # With its cursor moved on.
+    cursor: Cursor  # After it. That of a file's last piece has a stamp.
     responses: list[Usage]
     totals: list[tuple[object, ...]]
     windows: list[tuple[object, ...]]
 
 
-def read(file: Unread) -> Piece | OSError:
+Read = Callable[[Unread], Iterator[Piece]]
+
+
+def read(file: Unread) -> Iterator[Piece]:
+    """All that is left of the file. Raises OSError."""
+    while not (piece := _next_piece(file)).cursor.stamp:
+        yield piece
+        file = file._replace(cursor=piece.cursor)
+    yield piece
+
+
+def _next_piece(file: Unread) -> Piece:
     found, meter = Found(), meter_of(file)
-    try:
-        cursor = read_on(file, lambda lines, memo: meter.read(file.path, lines, memo, found))
-    except OSError as error:
-        return OSError(error.errno, error.strerror, file.path)
     return Piece(
-        file._replace(cursor=cursor),
+        read_on(file, lambda lines, memo: meter.read(file.path, lines, memo, found)),
         [_usage(each) for each in found.responses.values()],
         [astuple(each) for each in found.totals.values()],
         [(file.agent, *astuple(each)) for each in found.windows.values()],
@@ -65,7 +72,7 @@ def read_on(file: Unread, take: Callable[[list[bytes], bytes], bytes]) -> Cursor
     """`take` is given lines and the memo from those before them, and returns the next memo."""
     _, offset, seal, memo = file.cursor
     with open(file.path, "rb", buffering=CHUNK_BYTES) as stream:
-        if _seal(stream.fileno(), offset) != seal:
+        if offset and _seal(stream.fileno(), offset) != seal:
             offset, memo = 0, b""
         stream.seek(offset)
         stamp, stop = file.stamp, offset + PIECE_BYTES
@@ -101,5 +108,5 @@ def _usage(response: Response) -> Usage:
         response.hour_write,
         response.searches,
         +response.fast,
-        response.began,
+        response.began or 0,
     )

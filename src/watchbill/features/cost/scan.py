@@ -1,11 +1,7 @@
 """Bringing the store up to date with transcripts. Any number of scans may run at once."""
 
-import contextlib
-import gc
 import os
-import signal
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from stat import S_ISREG
 
 from watchbill.adapters import agents
@@ -13,13 +9,8 @@ from watchbill.core import store
 from watchbill.core.context import Context
 from watchbill.features.cost import reader, tables
 from watchbill.features.cost.prices import PriceList
-from watchbill.features.cost.reader import Piece, Unread
+from watchbill.features.cost.reader import Piece, Read, Unread
 from watchbill.features.cost.tables import CURSORS, Cursors
-
-MAX_PROCESSES = 4  # More would only wait for the one that writes.
-TASKS = 32  # Enough to share the work evenly. Handing one over is dear.
-
-ReadAll = Callable[[list[Unread]], Iterable[Piece | OSError]]
 
 
 def unread(
@@ -50,56 +41,43 @@ def all_unread(ctx: Context, cursors: Cursors = CURSORS) -> list[Unread]:
     ]
 
 
-def read_here(files: list[Unread]) -> Iterable[Piece | OSError]:
-    return map(reader.read, files)
-
-
-@contextlib.contextmanager
-def processes() -> Iterator[ReadAll]:
-    """Forks, so it is only for a process with no other thread."""
-    import multiprocessing
-
-    count = min(os.cpu_count() or 1, MAX_PROCESSES)
-    leave_interrupts_to_parent = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
-    gc.disable()  # A scan makes many objects and no cycles.
-    try:
-        with multiprocessing.get_context("fork").Pool(count, leave_interrupts_to_parent) as pool:
-            yield lambda files: pool.imap(reader.read, files, len(files) // TASKS + 1)
-    finally:
-        gc.enable()
-
-
 def take_in(
     ctx: Context,
     files: list[Unread],
-    read_all: ReadAll = read_here,
+    read: Read | None = None,
     advance: Callable[[int], object] = lambda _: None,
 ) -> list[str]:
     """Returns the files that could not be read. `advance` is told of each number of bytes done."""
     prices, unreadable = PriceList(ctx), []
-    while files:
-        left, pieces = {file.path: file.left for file in files}, read_all(files)
-        files, batch, weight = [], [], 0
-        for piece in pieces:
-            if isinstance(piece, OSError):
-                if not isinstance(piece, FileNotFoundError):
-                    unreadable.append(piece.filename)
+
+    def pieces() -> Iterator[tuple[bytes, Piece]]:
+        for file in files:
+            done = file.size - file.left
+            try:
+                for piece in (read or reader.read)(file):
+                    advance(max(0, piece.cursor.offset - done))
+                    done = piece.cursor.offset
+                    yield os.fsencode(file.path), piece
+            except FileNotFoundError:
                 continue
-            advance(max(0, left[piece.file.path] - piece.file.left))
-            if not piece.file.cursor.stamp:
-                files.append(piece.file)
-            batch.append(piece)
-            weight += len(piece.responses) + 2
-            if weight >= tables.ROWS_PER_WRITE:
-                _store(ctx.db, prices, batch)
-                batch, weight = [], 0
-        if batch:
+            except OSError:
+                unreadable.append(file.path)
+
+    batch, weight = [], 0
+    for path, piece in pieces():
+        batch.append((path, piece))
+        weight += len(piece.responses) + 2
+        if weight >= tables.ROWS_PER_WRITE:
             _store(ctx.db, prices, batch)
+            batch, weight = [], 0
+    if batch:
+        _store(ctx.db, prices, batch)
     return unreadable
 
 
-def _store(db: store.Database, prices: PriceList, pieces: list[Piece]) -> None:
+def _store(db: store.Database, prices: PriceList, batch: list[tuple[bytes, Piece]]) -> None:
     """The cursors go last, so a crash leaves nothing unread behind them."""
+    pieces = [piece for _, piece in batch]
     responses = [usage for piece in pieces for usage in piece.responses]
     parts = max(1, round(len(responses) / tables.ROWS_PER_WRITE))
     for part in range(parts):
@@ -113,4 +91,4 @@ def _store(db: store.Database, prices: PriceList, pieces: list[Piece]) -> None:
         tables.save_own_totals(db, totals)
         tables.sum_listed(db, conversations)
         tables.save_windows(db, (window for piece in pieces for window in piece.windows))
-        CURSORS.save(db, ((os.fsencode(file.path), file.cursor) for file, *_ in pieces))
+        CURSORS.save(db, ((path, piece.cursor) for path, piece in batch))

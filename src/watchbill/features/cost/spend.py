@@ -31,6 +31,16 @@ class Spend(Struct, frozen=True):
         unpriced = () if models == "[]" else tuple(sorted(json.loads(models)))
         return cls(fresh or 0, output or 0, written or 0, cached or 0, usd, unpriced)
 
+    @classmethod
+    def total(cls, parts: Collection[Self]) -> Self:
+        """Several times faster than adding many up one by one."""
+        if len(parts) < 2:
+            return next(iter(parts), cls())
+        *counts, usd, unpriced = zip(*map(astuple, parts), strict=True)
+        fresh, output, written, cached = map(sum, counts)
+        models = tuple(sorted(set().union(*unpriced)))
+        return cls(fresh, output, written, cached, round(math.fsum(usd), 9), models)
+
     @property
     def tokens(self) -> int:
         return self.input + self.output + self.cache_write + self.cache_read

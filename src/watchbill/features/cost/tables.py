@@ -1,6 +1,7 @@
 """The tables of the cost feature. Writing what has been read a second time changes nothing."""
 
-from collections.abc import Iterable, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from watchbill.core.store import Database
@@ -74,10 +75,12 @@ SUMS = (
     " json_group_array(DISTINCT model) FILTER (WHERE nanodollars IS NULL)"
 )
 ROWS_PER_WRITE = 4000  # Few enough that no other writer is kept waiting.
+# For a long scan, whose every write touches pages all over the indexes. Both are in pages.
+_IN_BULK = {"cache_size": 2500, "wal_autocheckpoint": 5000}
 
 # A response with its id hashed, as `cost_responses` has it but for the price. Its flags are
-# numbers, which sqlite3 binds several times faster.
-Usage = tuple[int, str, float, str, int, int, int, int, int, int, int, int, float | None]
+# numbers, and `began` is 0 for none: sqlite3 binds a bool or None several times slower.
+Usage = tuple[int, str, float, str, int, int, int, int, int, int, int, int, float]
 
 
 class Cursor(NamedTuple):
@@ -110,15 +113,31 @@ class Cursors(NamedTuple):
 CURSORS = Cursors("cost_files")
 
 
+@contextlib.contextmanager
+def in_bulk(db: Database) -> Iterator[None]:
+    with contextlib.ExitStack() as afterwards:
+        for name, value in _IN_BULK.items():
+            (usual,) = db.execute(f"PRAGMA {name}").fetchone()
+            afterwards.callback(db.execute, f"PRAGMA {name} = {usual}")
+            db.execute(f"PRAGMA {name} = {value}")
+        yield
+
+
 def save_responses(db: Database, priced: Sequence[tuple[Any, ...]]) -> None:
     if times := [each[2] for each in priced]:  # A trigger for each row would slow the first scan.
         db.execute("DELETE FROM cost_days WHERE until > ? AND first <= ?", [min(times), max(times)])
+    # Not one upsert: that could fire the trigger, so SQLite would keep an undo log for each row.
+    insert = (
+        "INSERT INTO cost_responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)"
+        " ON CONFLICT DO NOTHING"
+    )
+    execute = db.cursor().execute
+    known = [each for each in priced if not execute(insert, each).rowcount]
     counts = "input, output, cache_write, cache_read, hour_write, searches, nanodollars"
     db.executemany(
-        "INSERT INTO cost_responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        f" ON CONFLICT (key) DO UPDATE SET ({counts}) = (?5, ?6, ?7, ?8, ?10, ?11, ?14)"
-        " WHERE ?6 > output",
-        priced,
+        f"UPDATE cost_responses SET ({counts}) = (?5, ?6, ?7, ?8, ?10, ?11, ?14)"
+        " WHERE key = ?1 AND ?6 > output",
+        known,
     )
 
 

@@ -91,6 +91,7 @@ class _Row(Struct, rename="camel", gc=False):
 
 
 _ROW = msgspec.json.Decoder(_Row)
+_MEMO = msgspec.json.Decoder(tuple[float, float])
 
 
 class ClaudeMeter(Meter):
@@ -103,7 +104,7 @@ class ClaudeMeter(Meter):
     def read(self, path: str, lines: list[bytes], memo: bytes, found: Found) -> bytes:
         by_path, nested = _place(path)
         # A total has no time of its own.
-        latest, began = msgspec.json.decode(memo or b"[0,0]", type=tuple[float, float])
+        latest, began = _MEMO.decode(memo) if memo else (0.0, 0.0)
         for row in _one_per_response(rows(lines, _USELESS, _ROW)):
             message = row.message
             if row.type == "assistant" and message and (usage := message.usage) and row.timestamp:
