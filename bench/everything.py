@@ -34,6 +34,7 @@ from watchbill.apps import housekeeping
 from watchbill.features.mate import toolbox
 
 ROUNDS, ENOUGH_SECONDS, SLOWEST = 5, 0.5, 4
+GIGABYTE_SECONDS = 100 * 86400  # More than a gigabyte of transcripts spans.
 # {n} is new each time, and the other fields are of `Home.names`.
 COMMANDS = """
     inbox; inbox --json; status; segment; sessions; explain task-1; preview task-1; queue; next;
@@ -128,7 +129,12 @@ def build(home: Home, size: Size) -> None:
     ledger.fill(box, size.items, console.YEAR)
     console.use(box)
     knowledge_views.fill(box, size.facts)
-    Transcripts(box.home).fill(size.megabytes * 1_000_000, 200)
+    world = Transcripts(box.home)
+    for megabytes in range(0, size.megabytes, 1000):
+        world.now = (
+            time.time() - GIGABYTE_SECONDS
+        )  # So that ten of them do not run into the future.
+        world.fill(min(megabytes + 1000, size.megabytes) * 1_000_000, 200)
     for words in ("cost", "impact"):
         home.note("First runs", words, home.once(partial(home.run, words)))
     with closing(writers.user_context(box)) as ctx:
@@ -229,7 +235,7 @@ def measure(size: Size, options: argparse.Namespace, kept: Path | None = None) -
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--home", choices=("small", "large"), help="Only that one.")
-    parser.add_argument("--megabytes", type=int, default=1000, help="Of the large transcripts.")
+    parser.add_argument("--megabytes", type=int, default=1000, help="Of transcripts. 10000: 10 GB.")
     parser.add_argument("--sessions", type=int, default=500, help="Each takes 20 MB of memory.")
     parser.add_argument("--keep", type=Path, help="A short path, to build the large home once.")
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a machine under load.")
