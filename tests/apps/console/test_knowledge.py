@@ -20,7 +20,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 ACCOUNT = "U0FICTIONAL"
 # What each shows when full, and with nothing at all.
 VIEWS = {
-    "/knowledge": ("Not measured", "watchbill kg add repo/api"),
+    "/knowledge": ("Rediscovery saved", "watchbill kg add repo/api"),
     "/knowledge/constellation": ("Most connected", "watchbill kg add repo/api"),
     "/knowledge/metro": ("Key rotation", "has_step"),
     "/knowledge/raw": ("Ann Lee", "watchbill kg add repo/api"),

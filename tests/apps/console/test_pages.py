@@ -76,6 +76,7 @@ def test_each_figure_is_known_opens_its_records_and_equals_the_terminals(demo):
             r'data-figure="([\w-]+)".*?"value (\w*)">(.+?)<.*?href="(.+?)"', page, re.S
         )
         behind = {key: client.get(html.unescape(link)).text for key, _, _, link in tiles}
+        assert "of rediscovery fewer in two weeks" in client.get("/knowledge").text
     home = next(it.path for it in psutil.Process(demo.process.pid).open_files() if ".db" in it.path)
     with Sandbox() as box:
         env = box.env | {"WATCHBILL_HOME": os.path.dirname(home)}

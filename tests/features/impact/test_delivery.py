@@ -87,6 +87,25 @@ def test_quality(connected):
         *(1, 2 / 3, 1 / 4, 1 / 4)
     ]
     assert figures["passed"].sample == 3
+    (week,) = connected.then(NOW, "impact", week="2027-01-11")
+    assert [each.value for each in week.figures[2:6]] == [1, 2 / 3, 1 / 4, 1 / 4]
+    assert len(connected("impact", week="2027-01-11", behind="passed").lines) == 4
+
+
+def test_quality_stands_beside_speed_and_says_what_may_still_change(connected):
+    old, _ = connected.merged(on(12)), connected.merged(on(14))
+    old.referrers.append(connected.merged(on(15), title="Follow-up to the change", author="ann"))
+
+    report = connected.report()
+
+    delivery, quality, *_ = report.sections
+    assert (delivery.key, quality.key, report.figures["fixed"].value) == (
+        "delivery",
+        "quality",
+        0.5,
+    )
+    assert "may still come for 1 PR " in quality.notes[-1]
+    assert "may still come" not in " ".join(connected.report(on(29)).sections[1].notes)
 
 
 def test_lead_time_runs_to_the_first_deploy_that_holds_the_change(connected):

@@ -12,11 +12,12 @@ from watchbill.adapters.agents.reading import Reading, Reason, Status
 from watchbill.adapters.agents.usage import Origin
 from watchbill.core.caller import Caller
 from watchbill.features.cost.attribution import Stint
-from watchbill.features.impact import classes
+from watchbill.features.impact import behind, classes
 from watchbill.features.impact.collecting import transcripts
 from watchbill.features.judge import records as judge
+from watchbill.features.mate import table as mate_table
 from watchbill.features.mate import wording
-from watchbill.features.mate.model import Mate
+from watchbill.features.mate.model import QUEUED, SKIPPED, Mate
 from watchbill.features.sessions import rules, table
 from watchbill.features.sessions.model import Memory, Session, Source
 from watchbill.features.watchdog.acting import GO_ON
@@ -185,6 +186,7 @@ def test_a_model_with_no_price_is_named_and_priced_once_it_has_one(study):
     study.at(on(12, 10))
     log.responds(*costing(2))
     assert "At least: no price is known for mystery" in study.figures()["total"].assumption
+    assert "At least" not in study.figures(on(13))["overhead"].assumption  # A share could fall.
     cost, (week,) = study.figures()["cost"], study("impact", week="2027-01-12")
     assert (cost.value, cost.baseline, week.figures[-1].before) == (1, None, None)
     study.configure("prices.mystery.input = 3")
@@ -216,6 +218,35 @@ def test_overhead_and_the_context_of_a_turn(study):
     turns = study.then(NOW, "impact", change="2027-01-21")[0].figures
     assert [(it.value, it.before) for it in turns] == [*[(100_000, 100_000)] * 2, (0.3, 0.5)]
     assert turns[0].sample == 4
+    records = study("impact", change="2027-01-21", behind="context").lines
+    assert [line.cells[-1] for line in records] == [100_000] * 4
+
+
+def test_a_tally_of_the_mate_opens_its_records(study):
+    for day, count in ((19, 1), (25, 2), (26, 4)):
+        mate_table.log(study.ctx.db, on(day), {QUEUED: count, SKIPPED: 8})
+
+    records = study.then(NOW, "impact", internals=True, behind="events-queued")
+
+    assert [line.cells for line in records.lines] == [[on(26), 4], [on(25), 2]]
+
+
+def test_a_repo_and_a_kind_open_only_their_own_records(study):
+    task, (worker, other) = study.at(on(25)).task(), (ClaudeTranscript(study.world) for _ in "ab")
+    study("item report", task, "Done", result=["acme/api#1"])
+    stints.add(study.ctx.db, Stint(worker.id, "mypr:acme/api#1", 0, None, own=True))
+    works(study, worker, on(25), 30)
+    works(study, other, on(25), 10)
+
+    def opened(sections, title, row):
+        grid = next(it for each in sections for it in each.grids if it.title == title)
+        link = next(line.link for line in grid.lines if line.cells[0] == row)
+        return behind.of(study.ctx, link).lines
+
+    (session,) = opened(study.report().sections, "Busy time by repo", "acme/api")
+    assert session.cells == [worker.id, on(25), 1800]
+    assert [line.link for line in opened(study("stats"), "By kind", "task")] == [task]
+    assert len(study("stats", behind="opened").lines) == 2
 
 
 def test_each_of_watchbills_own_prompts_has_its_class(ctx):

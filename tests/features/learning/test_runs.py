@@ -244,6 +244,28 @@ def test_what_comes_back_after_its_lesson_is_counted_and_told(box, ctx, model):
     assert saved("impact.saved_minutes = [5, 20]") == []
 
 
+@pytest.mark.parametrize(
+    ("days", "unread", "fewer"),
+    [(27, (), None), (28, (), 5), (35, (), 5), (28, (20, 21), 4), (28, range(20, 24), None)],
+)
+def test_rediscovery_saved_sets_the_latest_two_weeks_against_the_first(
+    box, ctx, days, unread, fewer
+):
+    began = ctx.clock() - days * DAY
+    for day in range(days):
+        span = {"since": began + day * DAY, "at": began + (day + 1) * DAY}
+        runs.save(ctx.db, runs.Run(mode="scheduled", was_read=day not in unread, **span))
+    for day in (*range(7), 25, 26):
+        table.count_episode(ctx.db, f"a {day}", "rediscovery", began + day * DAY + 60)
+    table.count_episode(ctx.db, "b", "rework", began + 60)
+
+    assert recurrence.rediscovery_avoided(ctx) == fewer
+    if fewer:
+        assert impact.rediscovery_saved(ctx).seconds == []
+        box.configure("impact.saved_minutes = [5, 20]")
+        assert impact.rediscovery_saved(ctx).seconds == [fewer * 300, fewer * 1200]
+
+
 def test_code_decides_what_a_facts_source_is_worth(ctx, model):
     w = World(ctx)
     own = w.at("thu 10:00").session("billing", API)

@@ -59,6 +59,7 @@ def link(target: Behind | str) -> str:
     """To the records behind a figure, an outside page or an item."""
     if isinstance(target, Behind):
         query = {"since": target.since, "until": target.until, "only": target.only}
+        query["kind"] = target.kind
         return f"/behind/{quote(target.what)}?{urlencode({k: v for k, v in query.items() if v})}"
     if "://" in target:
         return target if is_web(target) else ""

@@ -1,21 +1,23 @@
 """The records behind each figure."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from heapq import nlargest
 from typing import Any
 
 from watchbill.core.context import Context
 from watchbill.core.errors import Misuse
 from watchbill.core.text import tilde
-from watchbill.features.impact import classes
-from watchbill.features.impact.model import Behind, Grid, Line, Unit
-from watchbill.features.impact.sections import learning
+from watchbill.features.impact import classes, records
+from watchbill.features.impact.model import MOST, Behind, Grid, Line, Unit
+from watchbill.features.impact.sections import effort, learning
 from watchbill.features.impact.sections.production import JOURNEYS, STEPS
 from watchbill.features.impact.steps import within
+from watchbill.features.mate import table as mate_table
 from watchbill.features.proposals import table as proposal_table
 from watchbill.features.proposals.model import State
 
-MOST = 500
 TEXT, COUNT, MOMENT, SECONDS = Unit.TEXT, Unit.COUNT, Unit.MOMENT, Unit.SECONDS
 _USD = "iif(max(unpriced) != '' AND NOT sum(nanodollars), NULL, sum(nanodollars) / 1e9)"
 _USED = "FROM impact_usage WHERE at >= ?1 AND at < ?2"
@@ -71,6 +73,12 @@ _QUERIES: dict[str, tuple[str, dict[str, Unit], str]] = {
         {"Class": TEXT, "Turns": COUNT, "Tokens": COUNT, "Cost": Unit.USD},
         f"SELECT '', class, count(context), sum(tokens), {_USD} {_USED} AND ?3 = ''"
         " GROUP BY class ORDER BY 5 DESC",
+    ),
+    "contexts": (
+        "Tokens re-read by each turn",
+        {"Session": TEXT, "Class": TEXT, "When": MOMENT, "Tokens": COUNT},
+        f"SELECT '', conversation, class, at, context {_USED} AND context AND ?3 = ''"
+        " ORDER BY context DESC",
     ),
     "waits": (
         "Waits for you",
@@ -129,9 +137,10 @@ def _stepped(title: str, amount: str, ctx: Context, it: Behind) -> Grid:
     query = (
         "SELECT item, (SELECT title FROM impact_items WHERE id = item), kind, at"
         f"{', amount' * bool(amount)}"
-        f" FROM impact_steps WHERE what = ? AND at >= ? AND at < ? AND {condition} ORDER BY at DESC"
+        f" FROM impact_steps WHERE what = ? AND at >= ? AND at < ? AND ? IN ('', kind)"
+        f" AND {condition} ORDER BY at DESC"
     )
-    return Grid(title, columns, _lines(ctx, query, it.what, it.since, it.until, *names))
+    return Grid(title, columns, _lines(ctx, query, it.what, it.since, it.until, it.kind, *names))
 
 
 def _funnel(ctx: Context, it: Behind) -> Grid:
@@ -151,10 +160,31 @@ def _failures(ctx: Context, it: Behind) -> Grid:
     return Grid("Failed proposals", {"Proposal": TEXT, "Why": TEXT, "When": MOMENT}, lines[:MOST])
 
 
+def _of_the_mate(ctx: Context, it: Behind) -> Grid:
+    lines = [Line([at, n]) for at, n in mate_table.logged(ctx.db, it.only, it.since, it.until)]
+    return Grid("The mate's log", {"When": MOMENT, "Count": COUNT}, lines[:MOST])
+
+
+def _busy_in(ctx: Context, it: Behind) -> Grid:
+    spans = records.spans(ctx, it.since, it.until)
+    places, own = effort.places_of(ctx, spans), defaultdict[str, list[records.Span]](list)
+    for each in spans:
+        if places[each.conversation] == it.only:
+            own[each.conversation].append(each)
+    busy = {name: sum(each.end - each.start for each in its) for name, its in own.items()}
+    lines = [
+        Line([name, min(each.start for each in own[name]), busy[name]])
+        for name in nlargest(MOST, busy, key=busy.__getitem__)
+    ]
+    return Grid("Busy time by session", {"Session": TEXT, "From": MOMENT, "Busy": SECONDS}, lines)
+
+
 _BUILDERS: dict[str, Callable[[Context, Behind], Grid]] = {
     **{what: partial(_queried, *parts) for what, parts in _QUERIES.items()},
     **{what: partial(_stepped, *parts) for what, parts in _STEPS.items()},
     **learning.BEHIND,
     "funnel": _funnel,
     "failures": _failures,
+    "mate": _of_the_mate,
+    "repo": _busy_in,
 }

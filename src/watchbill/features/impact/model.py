@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+MOST = 500  # Of the records behind a figure, how many are listed.
+
 
 class Unit(StrEnum):
     TEXT = "text"
@@ -31,6 +33,7 @@ class Behind(Struct, frozen=True):
     since: float
     until: float
     only: str = ""
+    kind: str = ""  # Of the items, where `only` is their workstream.
 
 
 class Baseline(Struct, frozen=True):

@@ -11,12 +11,13 @@ from watchbill.core.operations import operation
 from watchbill.core.output import Output
 from watchbill.core.text import one_line
 from watchbill.core.working_days import date_of
-from watchbill.features.impact.model import Grid, Report, Section
+from watchbill.features.impact.model import MOST, Grid, Report, Section
 from watchbill.features.ledger import names
 from watchbill.features.ledger.kinds import WORKSTREAM
 from watchbill.features.ledger.views import GROUP
 
 Result = Report | list[Section] | Grid | str
+FigureKey = Annotated[str, "List the records behind the figure with this key."]
 
 
 def _show(it: Result, ctx: Context) -> Output:
@@ -25,7 +26,8 @@ def _show(it: Result, ctx: Context) -> Output:
     if isinstance(it, Report):
         return [*wording.heading(it), "", *wording.for_terminal(it.sections)]
     if isinstance(it, Grid):
-        return [wording.table(it) if it.lines else "There is nothing behind it."]
+        cut = [f"Those are the first {MOST}."] * (len(it.lines) == MOST)
+        return [wording.table(it) if it.lines else "There is nothing behind it.", *cut]
     return [it] if isinstance(it, str) else wording.for_terminal(it)
 
 
@@ -54,35 +56,41 @@ def impact(
     month: Annotated[str, "Sum up this month, such as 2027-01, as Markdown."] = "",
     internals: Annotated[bool, "Show context per turn, and the guardrails."] = False,
     change: Annotated[str, "Show those for the 7 days on each side of this date."] = "",
-    behind: Annotated[str, "List the records behind the figure with this key."] = "",
+    behind: FigureKey = "",
     dry_run: Annotated[bool, "Only say what would be collected."] = False,
 ) -> Result:
     """Collect, and show what has changed since you began: delivery, leverage, cost and quality."""
-    from watchbill.features.impact import behind as records
     from watchbill.features.impact import summaries, wording
     from watchbill.features.impact.collecting import run
     from watchbill.features.impact.sections import internals as inner
 
-    if sum(map(bool, (week, month, internals or change, behind, dry_run))) > 1:
+    if sum(map(bool, (week, month, internals or change, dry_run))) > 1 or (behind and dry_run):
         raise Misuse("Those options each show something else.", remedy="Give one of them.")
     day = month_of(month, ctx.clock()) if month else day_of(week or change or "today", ctx.clock())
     if dry_run:
         return "\n".join(run.rehearse(ctx))
     report = run.collect(ctx)
-    if week:
-        return [summaries.of_week(ctx, day)]
-    if month:
-        return wording.markdown([summaries.of_month(ctx, day)])
-    if internals or change:
-        return inner.sections(ctx, day if change else None)
-    if not behind:
-        return report
-    if (figure := report.figures.get(behind.strip().lower())) is None or figure.behind is None:
+    if week or month:
+        sections = [(summaries.of_week if week else summaries.of_month)(ctx, day)]
+    elif internals or change:
+        sections = inner.sections(ctx, day if change else None)
+    else:
+        return _records(ctx, report.sections, behind) if behind else report
+    if behind:
+        return _records(ctx, sections, behind)
+    return wording.markdown(sections) if month else sections
+
+
+def _records(ctx: Context, sections: list[Section], key: str) -> Grid:
+    from watchbill.features.impact import behind
+
+    known = {it.key: it.behind for each in sections for it in each.figures if it.behind}
+    if (found := known.get(key.strip().lower())) is None:
         raise Misuse(
-            f"No figure has the key {one_line(behind, 40)!r}.",
-            remedy=f"Use one of: {', '.join(report.figures)}.",
+            f"No figure has the key {one_line(key, 40)!r}.",
+            remedy=f"Use one of: {', '.join(known)}.",
         )
-    return records.of(ctx, figure.behind)
+    return behind.of(ctx, found)
 
 
 @operation("stats", group=GROUP, show=_show, current=False, local=True)
@@ -91,7 +99,8 @@ def stats(
     *,
     days: Annotated[int, "How many days, up to today."] = 7,
     workstream: Annotated[str, "Only its items, or `unassigned`."] = "",
-) -> list[Section]:
+    behind: FigureKey = "",
+) -> list[Section] | Grid:
     """Count what was opened, closed, merged and answered, and how long that took."""
     from watchbill.features.impact.collecting import ledger
     from watchbill.features.impact.sections import stats
@@ -100,7 +109,8 @@ def stats(
         raise Misuse("--days is from 2 to 366.", remedy="Give such a number, such as 7, 30 or 90.")
     wanted = workstream_of(ctx, workstream)
     ledger.refresh(ctx, shows_progress=True)
-    return stats.sections(ctx, days, wanted)
+    sections = stats.sections(ctx, days, wanted)
+    return _records(ctx, sections, behind) if behind else sections
 
 
 ALL = (impact, stats)

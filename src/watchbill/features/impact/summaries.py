@@ -9,19 +9,21 @@ from watchbill.core.working_days import date_of
 from watchbill.features.impact import records, tables, wording
 from watchbill.features.impact.collecting import pulls
 from watchbill.features.impact.model import Behind, Figure, Grid, Line, Report, Section, Unit
-from watchbill.features.impact.sections import costs
+from watchbill.features.impact.sections import costs, production
 from watchbill.features.impact.steps import Steps
-from watchbill.features.impact.weeks import Known, middle, midnight, monday_of
+from watchbill.features.impact.weeks import Known, mean, middle, midnight, monday_of
 
 # Each with its label and unit, the records behind it, and what its sample counts.
 _FIGURES = {
     "merged": ("PRs merged", Unit.COUNT, "pulls", "PR"),
     "time-to-merge": ("Median time to merge", Unit.SECONDS, "pulls", "PR"),
+    **{key: (*named, "quality", "PR") for key, named in production.QUALITY.items()},
     "reviews": ("Reviews given", Unit.COUNT, "reviews", "review"),
     "busy": ("Agents busy", Unit.HOURS, "busy", "session"),
     "waiting": ("Agents waited for you", Unit.HOURS, "waits", "wait"),
     "cost": ("Cost", Unit.USD, "usage", "session"),
 }
+_ON_GITHUB = ("pulls", "quality", "reviews")
 
 
 def of_week(ctx: Context, day: date) -> Section:
@@ -58,7 +60,7 @@ def _summary(ctx: Context, title: str, *days: date) -> Section:
         label, unit, what, noun = _FIGURES[key]
         is_read = known and known[0] < end and known[1] >= max(start, min(end, collected))
         value = values[0] if is_read else None
-        why = no_pulls if not on_github and what in ("pulls", "reviews") else "There is no record."
+        why = no_pulls if not on_github and what in _ON_GITHUB else "There is no record."
         return Figure(
             key=key,
             label=label,
@@ -71,6 +73,10 @@ def _summary(ctx: Context, title: str, *days: date) -> Section:
             missing=why if value is None else "",
         )
 
+    def quality(key: str) -> Figure:
+        values = [[value for _, value in production.measured(each, key)] for each in merged]
+        return figure(key, on_github, list(map(mean, values)), len(values[0]))
+
     to_merge = [middle(it.merged_at - it.created_at for it in each) for each in merged]
     busy = [sum(it.end - it.start for it in each) / 3600 for each in spans]
     waiting = [sum(it.working for it in each) / 3600 if each else None for each in waits]
@@ -78,6 +84,7 @@ def _summary(ctx: Context, title: str, *days: date) -> Section:
     figures = [
         figure("merged", on_github, list(map(len, merged)), len(merged[0])),
         figure("time-to-merge", on_github, to_merge, len(merged[0])),
+        *map(quality, production.QUALITY),
         figure("reviews", on_github, list(map(len, reviews)), len(reviews[0])),
         Steps(ctx, start, end).counted("task done", "Tasks done", "task", earlier),
         figure("busy", on_disk, busy, len({each.conversation for each in spans[0]})),
@@ -95,6 +102,7 @@ def _summary(ctx: Context, title: str, *days: date) -> Section:
         for name, known in (("GitHub was read", on_github), ("There are transcripts", on_disk))
         if known and start < known[0] < end
     ]
+    notes += production.unsettled(merged[0], on_github)
     return Section(
         "summary", title, figures, [], [Grid("Merged", columns, lines)] * bool(lines), notes
     )

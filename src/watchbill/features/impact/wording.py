@@ -105,7 +105,11 @@ def summary(it: Chart) -> str:
 
 def heading(report: Report) -> list[str]:
     lead = f"Since {report.start}, against your own weeks from {report.baseline_from}."
-    return [lead, *[EARLY] * report.is_early, *report.problems]
+    return [
+        f"{lead} In brackets is their middle half.",
+        *[EARLY] * report.is_early,
+        *report.problems,
+    ]
 
 
 def remarks(section: Section) -> list[str]:
@@ -120,6 +124,10 @@ def _cells(grid: Grid) -> list[list[str]]:
 
 def table(grid: Grid) -> Table:
     return Table([name.upper() for name in grid.columns], _cells(grid))
+
+
+def _titled(it: Chart | Grid) -> str:
+    return f"{it.title} (estimate)" if it.is_estimate else it.title
 
 
 def _sparkline(chart: Chart) -> str:
@@ -139,9 +147,9 @@ def for_terminal(sections: Sequence[Section]) -> Output:
         used = [column for column in zip(*rows, strict=True) if any(column)]
         blocks += [Table((), list(zip(*used, strict=True)))] * bool(rows)
         if section.charts:
-            blocks += ["", Table((), [(each.title, _sparkline(each)) for each in section.charts])]
+            blocks += ["", Table((), [(_titled(it), _sparkline(it)) for it in section.charts])]
         for grid in section.grids:
-            blocks += ["", table(grid)]
+            blocks += ["", _titled(grid), table(grid)]
         blocks += ["", *remarks(section)] * bool(remarks(section))
     return blocks[1:]
 
@@ -153,7 +161,7 @@ def markdown(sections: Sequence[Section]) -> str:
         for grid in section.grids:
             rows = [list(grid.columns), ["---"] * len(grid.columns)]
             rows += [list(map(escaped, cells)) for cells in _cells(grid)]
-            yield from ("", f"### {grid.title}", "", *(f"| {' | '.join(row)} |" for row in rows))
+            yield from ("", f"### {_titled(grid)}", "", *(f"| {' | '.join(row)} |" for row in rows))
         yield from (part for each in remarks(section) for part in ("", escaped(each)))
 
     return "\n\n".join("\n".join(lines(each)) for each in sections)

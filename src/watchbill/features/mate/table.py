@@ -37,5 +37,11 @@ def tally(db: Database, start: float, end: float) -> dict[str, int]:
     return dict(db.execute(query, [start, end]))
 
 
+def logged(db: Database, what: str, start: float, end: float) -> list[tuple[float, int]]:
+    """Each time and count, the latest first."""
+    query = "SELECT at, count FROM mate_log WHERE what = ? AND at >= ? AND at < ? ORDER BY at DESC"
+    return db.execute(query, [what, start, end]).fetchall()
+
+
 def change_rations(db: Database, **fields: Any) -> None:
     change(db, rations=replace(load(db).rations, **fields))

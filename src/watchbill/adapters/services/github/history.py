@@ -20,7 +20,7 @@ from watchbill.adapters.services.github.writes import repo_path
 from watchbill.core.errors import Refused
 
 FOLLOW_UP_SECONDS = 14 * 86400
-_FIX = re.compile(r"(?i)\b(?:hot|bug)?fix(?:e[sd]|up)?\b|\bregression\b")
+_FIX = re.compile(r"(?i)\b(?:hot|bug)?fix(?:e[sd]|up)?\b|\bregression\b|\bfollow[- ]?up\b")
 _REVERT = re.compile(r"(?i)\W*revert\b")
 _FIRST_CI = {"SUCCESS": True, "FAILURE": False, "ERROR": False}
 

@@ -9,7 +9,7 @@ from watchbill.apps.console.pages import ledger
 from watchbill.apps.console.pages.visit import Page, Visit
 from watchbill.features.impact import behind as records
 from watchbill.features.impact import summaries, tables, wording
-from watchbill.features.impact.model import Behind, Report, Section
+from watchbill.features.impact.model import MOST, Behind, Report, Section
 from watchbill.features.impact.operations import day_of, month_of, workstream_of
 from watchbill.features.impact.sections import internals as inner
 from watchbill.features.impact.sections import stats as counted
@@ -85,6 +85,6 @@ def _month(visit: Visit) -> date:
 
 def behind(visit: Visit) -> Page:
     span = visit.number("since"), visit.number("until", visit.now)
-    it = Behind(visit.request.path_params["what"], *span, visit.get("only"))
+    it = Behind(visit.request.path_params["what"], *span, visit.get("only"), visit.get("kind"))
     grid = records.of(visit.ctx, it)
-    return Page("behind", grid.title, {"grid": grid, "it": it, "most": records.MOST})
+    return Page("behind", grid.title, {"grid": grid, "it": it, "most": MOST})

@@ -16,6 +16,7 @@ from watchbill.apps.console.pages.visit import Page, Visit
 from watchbill.core.errors import Refused
 from watchbill.core.text import one_line, plural
 from watchbill.features.impact.model import Chart, Phase, Unit
+from watchbill.features.impact.sections.learning import rediscovery_saved
 from watchbill.features.knowledge import batches, entities, listing, schema, searching, wording
 from watchbill.features.knowledge.metro import Map
 from watchbill.features.knowledge.model import Entity
@@ -69,6 +70,7 @@ def home(visit: Visit) -> Page:
     batch = batches.today(db, visit.now)
     review = {"review": listing.of(visit.ctx, batch), "dealt": len(batch.cards)}
     values = {"it": it, "chart": chart, "hubs": hubs, "counts": counts, **review}
+    values["saved"] = rediscovery_saved(visit.ctx)
     return _page(visit, "briefing", "Knowledge", **values)
 
 

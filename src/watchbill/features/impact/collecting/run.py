@@ -29,10 +29,10 @@ def collect(ctx: Context) -> Report:
         with store.snapshot(ctx.db):
             known = Records(ctx, weeks)
             sections = [
-                delivery.section(known),
+                *(delivery.section(known), production.quality(known)),
                 *(effort.leverage(known), effort.waiting(known)),
                 *(costs.overall(known), costs.per_task(known), costs.overhead(known)),
-                *(production.section(known), production.quality(known), production.funnel(known)),
+                *(production.section(known), production.funnel(known)),
                 *learning.sections(ctx, weeks),
             ]
         overhead = next(it for each in sections for it in each.figures if it.key == "overhead")

@@ -15,7 +15,10 @@ from watchbill.features.impact.model import Behind, Figure, Grid, Line, Section,
 from watchbill.features.impact.records import NO_TRANSCRIPTS, Records, Use
 from watchbill.features.impact.weeks import middle, ratio
 
-LIST_PRICES = "List prices of the API. On a subscription you pay something else."
+LIST_PRICES = (
+    "Counted tokens at the API's list prices. There is no range, since neither what you pay on a"
+    " subscription nor the calls outside the transcripts have a known bound."
+)
 DEAREST = 15
 WEEK = 7 * 86400
 
@@ -29,12 +32,13 @@ def unpriced(uses: Iterable[Use]) -> list[str]:
 
 
 def estimate(figure: Figure, uses: list[Use], compared: Iterable[Use] = ()) -> Figure:
-    """With a model whose price is unknown, it is a lower bound, or no figure at all."""
+    """With a model whose price is unknown, a sum is a lower bound, or no figure at all."""
     if not (unknown := ", ".join(unpriced([*uses, *compared]))):
         return replace(figure, assumption=LIST_PRICES)
     if known_usd(uses) is None:
         return replace(figure, value=None, missing=f"No price is known for {unknown}.")
-    return replace(figure, assumption=f"At least: no price is known for {unknown}. {LIST_PRICES}")
+    caveat = "Only of what has a price" if figure.unit is Unit.SHARE else "At least"
+    return replace(figure, assumption=f"{caveat}: no price is known for {unknown}. {LIST_PRICES}")
 
 
 def overall(known: Records) -> Section:

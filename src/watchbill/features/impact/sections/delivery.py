@@ -78,10 +78,12 @@ def _context(known: Records) -> Grid:
         repos = Counter(each.repo for each in known.pulls if start <= each.merged_at < end)
         mix = ", ".join(f"{name} {n / repos.total():.0%}" for name, n in repos.most_common(3))
         others = sum(start <= at < end and waited is not None for at, waited in known.reviews)
-        return [off if day.country or day.holidays else None, others, mix or None]
+        length = ((last - first).days + 1) / 7
+        return [length, off if day.country or day.holidays else None, others, mix or None]
 
     columns = {
         "Period": Unit.TEXT,
+        "Weeks": Unit.MEAN,
         "Holidays": Unit.COUNT,
         "Others' PRs reviewed": Unit.COUNT,
         "Project mix": Unit.TEXT,

@@ -58,13 +58,17 @@ def leverage(known: Records) -> Section:
         ),
     ]
     since = records.spans(ctx, weeks.began, weeks.now)
-    places, hours = _places(ctx, since), defaultdict[str, float](float)
+    places, hours = places_of(ctx, since), defaultdict[str, float](float)
     sessions = defaultdict[str, set[str]](set)
     for each in since:
         hours[places[each.conversation]] += (each.end - each.start) / 3600
         sessions[places[each.conversation]].add(each.conversation)
     busiest = sorted(hours.items(), key=lambda each: -each[1])[:SHOWN]
-    lines = [Line([name, len(sessions[name]), sum_]) for name, sum_ in busiest if sum_ >= 1 / 60]
+    lines = [
+        Line([name, len(sessions[name]), sum_], weeks.since_start("repo", name))
+        for name, sum_ in busiest
+        if sum_ >= 1 / 60
+    ]
     columns = {"Repo or folder": Unit.TEXT, "Sessions": Unit.COUNT, "Busy": Unit.HOURS}
     grids = [Grid("Busy time by repo", columns, lines, "Busy")] if lines else []
     note = (
@@ -79,7 +83,7 @@ def _half_to_double(figure: Figure, assumption: str) -> Figure:
     return replace(figure, assumption=assumption, range=span)
 
 
-def _places(ctx: Context, spans: list[Span]) -> dict[str, str]:
+def places_of(ctx: Context, spans: list[Span]) -> dict[str, str]:
     """By conversation. A worker's folder is soon removed, so its item tells its repo."""
 
     @functools.cache

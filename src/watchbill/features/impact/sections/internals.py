@@ -37,14 +37,14 @@ def sections(ctx: Context, change: date | None) -> list[Section]:
             before=measure(before),
             sample=len(_contexts(now)),
             noun="turn",
-            behind=Behind("classes", start, end),
+            behind=Behind("classes" if unit is Unit.SHARE else "contexts", start, end),
             missing=records.NO_TRANSCRIPTS if value is None else "",
         )
 
     def context(percent: int) -> Callable[[list[Use]], float | None]:
         return lambda uses: percentile(sizes, percent) if (sizes := _contexts(uses)) else None
 
-    def counted(label: str, noun: str, count: int, earlier: int, what: str = "") -> Figure:
+    def counted(label: str, noun: str, count: int, earlier: int, behind: Behind) -> Figure:
         return Figure(
             key=label.lower().replace(" ", "-"),
             label=label,
@@ -53,7 +53,7 @@ def sections(ctx: Context, change: date | None) -> list[Section]:
             before=earlier,
             sample=count,
             noun=noun,
-            behind=Behind(what, start, end) if what else None,
+            behind=behind,
         )
 
     turns = [
@@ -68,7 +68,7 @@ def sections(ctx: Context, change: date | None) -> list[Section]:
         steps.counted("reported", "Reports", "report"),
         steps.counted("task done", "Tasks done", "task"),
         steps.typical("hand-over", "Median hand-over to report", "hand-over"),
-        counted("Failed proposals", "proposal", *failures, "failures"),
+        counted("Failed proposals", "proposal", *failures, Behind("failures", start, end)),
         steps.counted("reply", "Outreach replied", "answer"),
         steps.counted("outreach dropped", "Outreach dropped", "question"),
     ]
@@ -77,7 +77,10 @@ def sections(ctx: Context, change: date | None) -> list[Section]:
         mate_table.tally(ctx.db, earlier, start),
     )
     to_mate = [
-        counted(name, name.split()[0].lower()[:-1], told.get(name, 0), before_told.get(name, 0))
+        counted(
+            *(name, name.split()[0].lower()[:-1], told.get(name, 0), before_told.get(name, 0)),
+            Behind("mate", start, end, name),
+        )
         for name in (*mate.TALLIES, mate.LOST)
     ]
     passed = (today - first).days + 1

@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
+from typing import NamedTuple
 
 from watchbill.core.context import Context
 from watchbill.core.text import plural
 from watchbill.core.working_days import date_of
-from watchbill.features.impact.model import Behind, Figure, Grid, Line, Section, Unit
+from watchbill.features.impact.model import MOST, Behind, Figure, Grid, Line, Section, Unit
 from watchbill.features.impact.weeks import Weeks, midnight, monday_of
 from watchbill.features.knowledge import figures as knowledge
 from watchbill.features.knowledge import wording as knowledge_wording
@@ -15,10 +16,18 @@ from watchbill.features.learning.recurrence import Remembered
 
 TEXT, COUNT, MOMENT = Unit.TEXT, Unit.COUNT, Unit.MOMENT
 EPISODES = {"Rediscovery": "rediscovery", "Rework": "rework"}
-LISTED, MOST = 15, 500
+LISTED = 15
 _SAVED = (
     "Time saved is how much less often each problem happened in the two weeks after its lesson"
     " than in the two before, times your `impact.saved_minutes`. It may have stopped anyway."
+)
+_REDISCOVERED = (
+    "Rediscovery saved is how many fewer times the model saw it in the latest two weeks than in the"
+    " first two, times your `impact.saved_minutes`. Less work also makes for fewer."
+)
+_RUN_COST = (
+    "A run costs what the agent reports, or else its tokens at a high price. There is no range,"
+    " since what you pay on a subscription is not known."
 )
 _UNCALIBRATED = "To see the time saved, set what a problem costs you in `impact.saved_minutes`."
 
@@ -53,7 +62,7 @@ def _learning(ctx: Context, weeks: Weeks) -> list[Section]:
             sample=len(made),
             noun="run",
             behind=of_runs,
-            assumption="A run costs what the agent reports, or else its tokens at a high price.",
+            assumption=_RUN_COST,
         ),
         _count("applied", "Lessons applied", len(applied), len(lessons), "lesson", of_findings),
         _count("came-back", "Came back", back, len(applied), "applied lesson", of_applied),
@@ -64,8 +73,7 @@ def _learning(ctx: Context, weeks: Weeks) -> list[Section]:
     grids.append(_findings("Before and after the latest lessons", applied[:LISTED]))
     looked = [(each.since, each.at) for each in made if each.looked]
     avoided = [n for it in applied if (n := recurrence.avoided(ctx, it, looked)) is not None]
-    saved = _saved(ctx.settings.impact.saved_minutes, avoided)
-    remarks = [_SAVED if saved.lines else _UNCALIBRATED] * bool(avoided)
+    saved, remarks = _saved(ctx, avoided, of_applied)
     read = [each for each in made if each.counts and each.was_read]
     known = (midnight(monday_of(date_of(read[-1].at))), weeks.now) if read else None
     series = {
@@ -77,12 +85,34 @@ def _learning(ctx: Context, weeks: Weeks) -> list[Section]:
     return [Section("learning", "Learning", figures, charts, shown, remarks)]
 
 
-def _saved(minutes: tuple[float, ...], avoided: list[int]) -> Grid:
+class Saving(NamedTuple):
+    basis: str
+    seconds: list[float]  # The least and the most. Empty until the user has said what one costs.
+    behind: Behind
+    assumption: str
+
+
+def rediscovery_saved(ctx: Context) -> Saving | None:
+    if (avoided := recurrence.rediscovery_avoided(ctx)) is None:
+        return None
+    basis = f"{plural(fewer := max(0, avoided), 'episode')} of rediscovery fewer in two weeks"
+    behind = Behind("episodes", 0, ctx.clock(), "rediscovery")
+    return Saving(basis, _worth(ctx, fewer), behind, _REDISCOVERED)
+
+
+def _worth(ctx: Context, fewer: int) -> list[float]:
+    return [fewer * minutes * 60 for minutes in ctx.settings.impact.saved_minutes]
+
+
+def _saved(ctx: Context, avoided: list[int], behind: Behind) -> tuple[Grid, list[str]]:
     fewer = max(0, sum(avoided))
     basis = f"{plural(fewer, 'problem')} fewer, after {plural(len(avoided), 'lesson')}"
-    lines = [Line([basis, *(fewer * each * 60 for each in minutes)])] if minutes and avoided else []
+    by_lessons = Saving(basis, _worth(ctx, fewer), behind, _SAVED) if avoided else None
+    found = [each for each in (by_lessons, rediscovery_saved(ctx)) if each]
+    lines = [Line([it.basis, *it.seconds], it.behind) for it in found if it.seconds]
     columns = {"From": TEXT, "At least": Unit.SECONDS, "At most": Unit.SECONDS}
-    return Grid("Time saved", columns, lines, is_estimate=True)
+    remarks = [it.assumption for it in found] if lines else [_UNCALIBRATED] * bool(found)
+    return Grid("Time saved", columns, lines, is_estimate=True), remarks
 
 
 def _knowledge(ctx: Context, weeks: Weeks) -> list[Section]:
@@ -132,7 +162,8 @@ def _dated(ctx: Context, it: Behind) -> tuple[str, dict[str, Unit], list[tuple[f
             ]
             return "Learning runs", columns | {"Cost": Unit.USD}, lines
         case "episodes":
-            times = ((at, n) for n, kind in EPISODES.items() for at in table.episodes(ctx.db, kind))
+            kinds = {name: kind for name, kind in EPISODES.items() if it.only in ("", kind)}
+            times = ((at, n) for n, kind in kinds.items() for at in table.episodes(ctx.db, kind))
             return "Episodes", {"Kind": TEXT, "When": MOMENT}, [(t, Line([n, t])) for t, n in times]
         case "note-uses":
             lines = [(at, Line([item, at, count], item)) for item, at, count in notes.uses(ctx)]

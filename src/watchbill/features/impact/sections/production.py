@@ -2,13 +2,21 @@
 
 from itertools import pairwise
 
+from watchbill.adapters.services.github.history import FOLLOW_UP_SECONDS
+from watchbill.core.text import plural
 from watchbill.features.impact.collecting import deploys
 from watchbill.features.impact.model import Figure, Grid, Line, Section, Unit
-from watchbill.features.impact.records import Records
-from watchbill.features.impact.weeks import mean, middle
+from watchbill.features.impact.records import Pull, Records
+from watchbill.features.impact.weeks import Known, mean, middle
 
 NO_SOURCE = "It needs a source of deploys in `impact.deploys`."
 STEPS = ("Asked", "Task", "PR", "Merged", "In production")
+QUALITY = {
+    "rounds": ("Review rounds per PR", Unit.MEAN),
+    "passed": ("CI passed on the first push", Unit.SHARE),
+    "reverted": ("Reverted within 14 days", Unit.SHARE),
+    "fixed": ("Fixed again within 14 days", Unit.SHARE),
+}
 # The time at which each task that was asked for between ?1 and ?2 reached each step.
 JOURNEYS = """
     SELECT task.id, task.title, task.asked_at, task.accepted_at, pull.created_at,
@@ -60,27 +68,34 @@ def section(known: Records) -> Section:
 
 
 def quality(known: Records) -> Section:
-    measures = {
-        "rounds": ("Review rounds per PR", Unit.MEAN),
-        "passed": ("CI passed on the first push", Unit.SHARE),
-        "reverted": ("Reverted within 14 days", Unit.SHARE),
-        "fixed": ("Fixed again within 14 days", Unit.SHARE),
-    }
-    figures = []
-    for key, (label, unit) in measures.items():
-        values = ((each.merged_at, getattr(each, key)) for each in known.pulls)
-        dated = [(at, value) for at, value in values if value is not None]
-        figures.append(
-            known.weeks.typical(
-                *("quality", dated, known.pulls_known, known.why_no_pulls, mean),
-                key=key,
-                label=label,
-                unit=unit,
-                noun="PR",
-            )
+    weeks = known.weeks
+    figures = [
+        weeks.typical(
+            *("quality", measured(known.pulls, key), known.pulls_known, known.why_no_pulls, mean),
+            key=key,
+            label=label,
+            unit=unit,
+            noun="PR",
         )
+        for key, (label, unit) in QUALITY.items()
+    ]
     note = "A revert or a fix counts if its title says so and it refers to the PR."
-    return Section("quality", "Quality", figures, notes=[note] * bool(known.pulls))
+    since = [each for each in known.pulls if each.merged_at >= weeks.began]
+    notes = [note] * bool(known.pulls) + unsettled(since, known.pulls_known)
+    return Section("quality", "Quality", figures, notes=notes)
+
+
+def measured(pulls: list[Pull], key: str) -> list[tuple[float, float]]:
+    """Each known value of that measure of quality, after the time of its merge."""
+    values = ((each.merged_at, getattr(each, key)) for each in pulls)
+    return [(at, value) for at, value in values if value is not None]
+
+
+def unsettled(pulls: list[Pull], read: Known) -> list[str]:
+    """The time before has had all of its 14 days, so recent PRs look better than they are."""
+    young = sum(each.merged_at > read[1] - FOLLOW_UP_SECONDS for each in pulls) if read else 0
+    note = f"A revert or a fix may still come for {plural(young, 'PR')} of the last 14 days."
+    return [note] * bool(young)
 
 
 def funnel(known: Records) -> Section:

@@ -65,7 +65,10 @@ def _by_kind(steps: Steps) -> list[Grid]:
         for what in ("opened", "closed")
     )
     kinds = sorted(opened | closed, key=lambda kind: (-opened.get(kind, 0), kind))
-    lines = [Line([kind, closed.get(kind, 0), opened.get(kind, 0)]) for kind in kinds]
+    lines = []
+    for kind in kinds:
+        behind = replace(steps.behind("opened" if kind in opened else "closed"), kind=kind)
+        lines.append(Line([kind, closed.get(kind, 0), opened.get(kind, 0)], behind))
     columns = {"Kind": Unit.TEXT, "Closed": Unit.COUNT, "Opened": Unit.COUNT}
     return [Grid("By kind", columns, lines, "Opened")] if lines else []
 
