@@ -7,7 +7,7 @@ from watchbill.core import pause, spool
 from watchbill.core.context import Context
 from watchbill.core.entries import Arguments
 from watchbill.core.errors import Refused
-from watchbill.core.output import Handover
+from watchbill.core.output import Handover, as_sentences
 from watchbill.core.settings import Settings
 
 
@@ -45,4 +45,4 @@ def perform(ctx: Context, name: str, arguments: Arguments) -> tuple[Any, str]:
     blocks = (
         it.otherwise if isinstance(it, Handover) else it for it in operation.show(result, ctx)
     )
-    return result, " ".join(block for block in blocks if isinstance(block, str))
+    return result, as_sentences([block for block in blocks if isinstance(block, str)])

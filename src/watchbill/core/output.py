@@ -42,3 +42,10 @@ def table_of(columns: dict[str, list[str]]) -> Table:
     """By their headers. An empty one is left out."""
     used = {header: cells for header, cells in columns.items() if any(cells)}
     return Table(list(used), list(zip(*used.values(), strict=True)))
+
+
+def as_sentences(lines: Sequence[str]) -> str:
+    """On one line, where a title must not run into what follows it."""
+    said = [each.strip() for each in lines if each.strip()]
+    ended = [each + "." * (each[-1] not in ".?!:…") for each in said[:-1]]
+    return " ".join(ended + said[-1:])

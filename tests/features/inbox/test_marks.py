@@ -134,6 +134,15 @@ def test_order_and_count_do_not_depend_on_how_entries_arrive(rows, random):
     assert order == sorted(order)
 
 
+@pytest.mark.parametrize(
+    ("title", "detail", "is_repeated"),
+    [("Bo: Yes.", "Yes.\n\nIn #payments", True), ("Bo: Yes.", "You asked: Now?", False)],
+)
+def test_a_title_that_the_detail_begins_with_is_shown_once(title, detail, is_repeated):
+    fields = {"id": "a.1", "type": "notice", "reason": "mention", "name": "Bo", "since": moment(0)}
+    assert rules.is_title_repeated(Entry(title=title, detail=detail, **fields)) == is_repeated
+
+
 NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)  # A Monday.
 
 

@@ -81,10 +81,11 @@ def test_after_two_nudges_the_user_gives_up_or_asks_someone_else(office):
     assert "And the region?" in entry.detail
 
 
-def test_a_date_that_passes_brings_one_early_nudge(office):
+@pytest.mark.parametrize("day", ["2027/1/12", "tomorrow", "Tue"])
+def test_a_date_that_passes_brings_one_early_nudge(office, day):
     office.configure("outreach.nudge_days = 5")
     office.at("2027-01-11 10:00")
-    office.asks(expect_by="2027/1/12")
+    office.asks(expect_by=day)
     assert "by Tuesday 12 January" in office.chat.sent[0][1]
     assert office.at("2027-01-12 23:00") == []
     office.at("2027-01-13 09:00")

@@ -59,6 +59,9 @@ def build(ctx: Context, since: float, *, morning: bool) -> Report:
     changes = journal.since(ctx.db, since, tables.CREATE, tables.MOVE, tables.NOTE, tables.LINK)
     steps = [history.step(each) for each in changes if each.fields.get("actor") == "watchbill"]
     steps = [each for each in steps if each.item.startswith(_FOLLOWED) or each.what in _OF_TASKS]
+    # A message that has gone out is noted with its words, and then moves its item.
+    noted = {each.item for each in steps if each.fields.get("about") == "sent"}
+    steps = [it for it in steps if it.item not in noted or it.fields.get("state") != "sent"]
     granted = proposal_table.in_states(ctx.db, (State.APPROVED, State.DONE), since)
     sections = {
         APPROVAL: list(_approvals(ctx)),

@@ -78,7 +78,7 @@ def _act(ctx: Context, entry_id: str, name: str, text: str = "") -> Decided:
     if run.local and ctx.daemon_env is not None:
         raise RunInClient
     result = run(ctx, **action.arguments, **({action.text: text} if action.text else {}))
-    said = " ".join(block for block in run.show(result, ctx) if isinstance(block, str))
+    said = "\n".join(block for block in run.show(result, ctx) if isinstance(block, str))
     return Decided(entry.id, not (run.failed and run.failed(result)), said, result)
 
 

@@ -73,7 +73,7 @@ def matches(entry: Entry, wanted: list[str]) -> bool:
 def is_title_repeated(entry: Entry) -> bool:
     start = one_line(entry.detail, 40).rstrip("…")
     title = entry.title.removeprefix("Run: ").removeprefix(f"{entry.name}: ")
-    return bool(start) and title.startswith(start[: len(entry.title)])
+    return bool(start) and title.startswith(start[: len(title)])
 
 
 def wake_time(text: str, now: datetime, day_start: time) -> float:

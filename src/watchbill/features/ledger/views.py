@@ -160,8 +160,9 @@ def steps(found: Sequence[Step], *, with_item: bool = False) -> Table:
     if with_item:
         rows = [(_worded(s.at), s.item, s.actor, s.what, s.text) for s in found]
         return Table(("WHEN", "ITEM", "WHO", "WHAT", ""), rows)
+    told = (s for s in found if (s.what, s.text) != ("edit", "holder"))  # A move says the same.
     return Table(
-        ("WHEN", "WHO", "WHAT", ""), [(_worded(s.at), s.actor, s.what, s.text) for s in found]
+        ("WHEN", "WHO", "WHAT", ""), [(_worded(s.at), s.actor, s.what, s.text) for s in told]
     )
 
 

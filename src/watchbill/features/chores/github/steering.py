@@ -31,10 +31,11 @@ from watchbill.features.ledger.model import Item
 from watchbill.features.proposals import operations as proposals
 from watchbill.features.proposals.model import OPEN
 from watchbill.features.workers import teammates
+from watchbill.features.workers.operations.handing import show_started
 from watchbill.features.workers.running import loans
 
 
-@operation("pr start", group=GROUP, show=views.show_one, local=True, user_only=True)
+@operation("pr start", group=GROUP, show=show_started, local=True, user_only=True)
 def start(
     ctx: Context,
     item: PullName,

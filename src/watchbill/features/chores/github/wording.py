@@ -66,7 +66,8 @@ def for_user(pull: Pull, troubles: Sequence[Trouble]) -> str:
             parts += [f"Failed: {c.name} {c.url}".strip() for c in pull.checks if c.light == "red"]
         elif each.kind == "review":
             place = f"At {where(each.thread)}" if each.thread else "Changes are requested."
-            parts.append(f"{place}\n{conversation(each.comments)}")
+            worded = [comment for comment in each.comments if comment.body.strip()]
+            parts.append(f"{place}\n{conversation(worded)}".strip())
     return "\n\n".join(parts)
 
 

@@ -44,7 +44,7 @@ Detach = Annotated[bool, "Do not wait for the worker to come up."]
 Host = Annotated[str, "The host to run it on. The repo's path is then one there."]
 
 
-def _show(it: View, ctx: Context) -> Output:
+def show_started(it: View, ctx: Context) -> Output:
     """With what happens next."""
     lines = list(show_one(it, ctx))
     there = f" --host {it.host}" if it.host else ""
@@ -61,7 +61,7 @@ def _show(it: View, ctx: Context) -> Output:
     return lines
 
 
-@operation("task start", group=GROUP, show=_show, local=True)
+@operation("task start", group=GROUP, show=show_started, local=True)
 def start(
     ctx: Context,
     item: ItemName,
@@ -97,7 +97,7 @@ def start(
     return _started(ctx, found, detach=detach)
 
 
-@operation("run", group=GROUP, show=_show, local=True)
+@operation("run", group=GROUP, show=show_started, local=True)
 def run(
     ctx: Context,
     title: Title,
@@ -153,7 +153,7 @@ def run(
     return started
 
 
-@operation("task accept", group=GROUP, show=_show, user_only=True, local=True)
+@operation("task accept", group=GROUP, show=show_started, user_only=True, local=True)
 def accept(ctx: Context, item: ItemName) -> View:
     """Accept a task that an agent proposed, and queue it if it has a repo."""
     with book.writing(ctx) as ledger:
@@ -171,7 +171,7 @@ def accept(ctx: Context, item: ItemName) -> View:
     return views.written(ledger, accepted)
 
 
-@operation("task move", group=GROUP, show=_show, user_only=True, local=True)
+@operation("task move", group=GROUP, show=show_started, user_only=True, local=True)
 def move(
     ctx: Context,
     item: ItemName,

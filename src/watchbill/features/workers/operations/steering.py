@@ -8,6 +8,7 @@ from watchbill.adapters.host import daemon
 from watchbill.core.context import Context
 from watchbill.core.errors import Misuse, Refused
 from watchbill.core.operations import FROM_STDIN, operation
+from watchbill.core.output import Output
 from watchbill.features.ledger import book, names, views
 from watchbill.features.ledger.model import Item
 from watchbill.features.ledger.views import GROUP, ItemName, View, show_one
@@ -41,7 +42,11 @@ def given_item(ctx: Context, name: str, *phases: Phase) -> tuple[Item, Assignmen
     return item, given
 
 
-@operation("task update", group=GROUP, show=show_one)
+def _show_updated(it: View, ctx: Context) -> Output:
+    return [*show_one(it, ctx), "The update is on its way to its worker."]
+
+
+@operation("task update", group=GROUP, show=_show_updated)
 def update(
     ctx: Context,
     item: ItemName,
