@@ -32,6 +32,7 @@ PAGES = (
     *("/health", "/config", "/stats?days=7", "/stats?days=90", "/stats?days=90&workstream=billing"),
     *("/impact", "/impact/week", "/impact/month", "/impact/internals"),
     *("/behind/closed", "/behind/items", "/behind/usage", "/behind/waits", "/behind/funnel"),
+    *("/behind/contexts", "/behind/repo?only=acme/api"),
 )
 
 

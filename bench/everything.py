@@ -126,6 +126,7 @@ def build(home: Home, size: Size) -> None:
     if built.exists():
         shutil.copytree(built, box.state)
         return
+    shutil.rmtree(box.home / ".claude", ignore_errors=True)  # Of a build that was cut short.
     ledger.fill(box, size.items, console.YEAR)
     console.use(box)
     knowledge_views.fill(box, size.facts)
