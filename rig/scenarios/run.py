@@ -14,6 +14,7 @@ from rig import link
 from rig.agents import AgentPane, Agents
 from rig.sandbox import Sandbox
 from rig.waiting import until
+from watchbill.adapters.agents.codex.pane import Title
 
 
 class Words(NamedTuple):
@@ -121,6 +122,8 @@ class Run:
                 each.kill()
 
     def say(self, text: str) -> None:
+        if text.startswith("/") and self.agent == "codex":  # It refuses some until its hooks end.
+            until(lambda: not Title.of(self.pane.show("pane_title")).spinning)
         self.pane.say(text)
 
     def turn(self) -> None:
