@@ -184,7 +184,7 @@ def replace(
     if_stopped: Annotated[bool, "Only if it has exited, or its turn has failed."] = False,
 ) -> View:
     """End a task's worker, and resume its conversation in a new process."""
-    found = names.resolve(ctx.db, item)
+    found = names.work(ctx, item)
     held = worker_table.assignment(ctx.db, found.id)
     worker = Roster(ctx).worker_of(held) if held else None
     is_replaceable = worker and worker.is_ours and not (worker.own or worker.standing)

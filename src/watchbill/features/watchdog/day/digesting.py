@@ -1,6 +1,6 @@
 """Building the digest. No model is called."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Annotated
 
 from watchbill.core import journal, pulse, store
@@ -29,6 +29,7 @@ from watchbill.features.workers.spending import stints
 LINES = 30
 WAITS_FOR_MORNING_SECONDS = 600
 NEEDS, FINISHED = "Needs you", "Finished"
+_OWES_A_REPORT = (Phase.QUEUED, Phase.STARTING, Phase.HELD)
 
 
 def build_after_the_morning(ctx: Context) -> float | None:
@@ -81,13 +82,16 @@ def build(ctx: Context, since: float) -> Digest:
     stamps = pulse.stamps(beat.jobs if beat else (), now)
     run = table.fact(ctx.db, mornings.FACT, mornings.Run)
     steps = run.steps if run and run.began >= since else ()
+    waiting = [each for each in view.gather(ctx).shown if each.counted]
+    owing = {it.item: it for it in roster.assignments.values() if it.phase in _OWES_A_REPORT}
+    stopped = {each.item for each in waiting}
     sections = {
-        NEEDS: [f"{e.name} ({e.reason}): {e.title}" for e in view.gather(ctx).shown if e.counted],
-        FINISHED: list(_finished(ctx, since)),
+        NEEDS: [f"{each.name} ({each.reason}): {each.title}" for each in waiting],
+        FINISHED: list(_finished(ctx, since, owing.keys())),
         "Still at it": [
-            f"{roster.worker_of(each).name}: {roster.activity(each)}"
-            for each in roster.assignments.values()
-            if each.phase in (Phase.QUEUED, Phase.STARTING, Phase.HELD)
+            f"{roster.worker_of(each).name}: {activity}"
+            for each in owing.values()
+            if (activity := roster.activity(each)) == "working" or each.item not in stopped
         ],
         "Deaths, replacements and nudges": _timeline(
             deaths, [d for d in deeds if d.what in mending]
@@ -111,7 +115,7 @@ def build(ctx: Context, since: float) -> Digest:
     return Digest(since, now, headline, shown | {"Observers": [observers or "None runs."]})
 
 
-def _finished(ctx: Context, since: float) -> Iterator[str]:
+def _finished(ctx: Context, since: float, sent_back: Collection[str]) -> Iterator[str]:
     changes = journal.since(ctx.db, since, ledger_tables.REPORT, ledger_tables.MOVE)
     ended = (
         c
@@ -119,9 +123,10 @@ def _finished(ctx: Context, since: float) -> Iterator[str]:
         if c.operation == ledger_tables.REPORT or c.fields.get("state") in ("done", "merged")
     )
     for item_id in dict.fromkeys(change.subject for change in ended):
-        if item := items.get(ctx.db, item_id):
+        if (item := items.get(ctx.db, item_id)) and not (item.is_open and item_id in sent_back):
+            state = "reported" if item.state in ("delegated", "addressing") else item.state
             summary = f": {item.report.summary}" if item.report else ""
-            yield f"{item.short} ({item.state}) {item.title}{summary}"
+            yield f"{item.short} ({state}) {item.title}{summary}"
 
 
 def _timeline(alerts: list[table.Alert], deeds: list[table.Deed]) -> list[str]:

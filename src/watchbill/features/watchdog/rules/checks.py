@@ -42,7 +42,7 @@ _TABLE = (
     Check(
         "worker-looping",
         _WARNING,
-        "A call and its result repeat `looping_calls` times",
+        "A call and its result repeat `looping_calls` times. Off until that is set",
         lambda it: workers.suspected(it, "looping"),
     ),
     Check("waiting", _WARNING, "A worker waits at a prompt for `waiting_minutes`", workers.waiting),
