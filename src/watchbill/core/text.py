@@ -22,7 +22,7 @@ def safe(text: str) -> str:
         code = ord(found[0])
         return chr(0x2400 + code) if code < 0x20 else f"\\u{code:04x}"
 
-    return _UNSAFE.sub(shown, text.replace("\r\n", "\n"))
+    return text if text.isprintable() else _UNSAFE.sub(shown, text.replace("\r\n", "\n"))
 
 
 def without_controls(text: str) -> str:

@@ -10,6 +10,7 @@ from watchbill.core.feature import Feature
 from watchbill.features.cost import jobs, reader, spend
 from watchbill.features.cost.attribution import Holdings, Stint, spans
 from watchbill.features.cost.operations import cost
+from watchbill.features.ledger import book
 from watchbill.features.sessions import table
 from watchbill.features.sessions.model import Memory, Session, Source
 
@@ -97,6 +98,21 @@ def test_each_response_belongs_to_one_item(ctx, world):
         "unattributed": (1, 10_001),
     }
     assert report.total == cost(ctx).total
+
+
+def test_an_item_is_shown_by_its_short_id_and_title(ctx, world):
+    session = ClaudeTranscript(world)
+    session.responds(Tokens(5))
+    with book.writing(ctx) as ledger:
+        task = ledger.create("task:2026-11-03/abcdefgh", title="Fix login")
+
+    class Held(Holdings):
+        def stints(self, ctx):
+            return [Stint(session.id, task.id, 0, None, own=True)]
+
+    ctx.features = [*ctx.features, Feature("holder", extensions=[Held()])]
+    (row,) = cost(ctx, by="item").rows
+    assert (row.key, row.name) == (task.id, "abcdefgh Fix login")
 
 
 def test_an_item_has_all_of_each_conversation_launched_for_it(ctx, world):

@@ -1,5 +1,6 @@
 """The `cost` command."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -13,12 +14,13 @@ from watchbill.core.dates import parse_moment
 from watchbill.core.errors import Misuse, RunInClient
 from watchbill.core.operations import operation
 from watchbill.core.output import Output, Table
-from watchbill.core.text import age, one_line, plural, safe, tilde
+from watchbill.core.text import age, dollars, one_line, plural, safe, tilde
 from watchbill.features.cost import breakdown, forks, scan, spend, tables
 from watchbill.features.cost.prices import PriceList
 from watchbill.features.cost.spend import Spend
 
 LONG_SCAN_BYTES = 32 << 20
+TITLE_WIDTH = 24
 
 
 class Amount(Struct, kw_only=True):
@@ -32,6 +34,7 @@ class Amount(Struct, kw_only=True):
 
 class Row(Amount):
     key: str
+    name: str  # For people: an item's short id and title, and otherwise the key.
 
 
 class PlanQuota(Struct):
@@ -72,15 +75,15 @@ def _show(report: Report, ctx: Context) -> Output:
 
 
 def _table(report: Report) -> Table:
-    lines: list[tuple[str, Amount]] = [(row.key, row) for row in report.rows]
+    lines: list[tuple[str, Amount]] = [(row.name, row) for row in report.rows]
     lines.append(("total", report.total))
     if report.unlisted.input or report.unlisted.output:
         lines.append(("also, in no transcript", report.unlisted))
     cells = [["INPUT", "OUTPUT", "CACHE WRITE", "CACHE READ", "USD"]]
     for _, each in lines:
         counts = each.input, each.output, each.cache_write, each.cache_read
-        dollars = "unknown" if each.usd is None else f"{'≥ ' * bool(each.unpriced)}${each.usd:,.2f}"
-        cells.append([*(f"{count:,}" for count in counts), dollars])
+        usd = "unknown" if each.usd is None else "≥ " * bool(each.unpriced) + dollars(each.usd)
+        cells.append([*(f"{count:,}" for count in counts), usd])
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     keys = [report.by.upper(), *(key for key, _ in lines)]
     headers, *rows = (
@@ -111,10 +114,11 @@ def cost(
     with store.snapshot(ctx.db):
         rows = breakdown.WAYS[by](ctx, start)
         unlisted = breakdown.unlisted(ctx, start)
+        names = _names_of_items(ctx, rows) if by == "item" else {}
     return Report(
         by,
         Amount(**_fields(Spend.total(rows.values()))),
-        [Row(key, **_fields(spent)) for key, spent in rows.items()],
+        [Row(key, names.get(key, key), **_fields(spent)) for key, spent in rows.items()],
         Amount(**_fields(unlisted)),
         [
             PlanQuota(name, quota.used_percent, datetime.fromtimestamp(quota.resets_at, UTC))
@@ -142,6 +146,13 @@ def read_everything(ctx: Context) -> list[str]:
             unreadable = scan.take_in(ctx, files, read, advance)
     PriceList(ctx).review()
     return [safe(path) for path in unreadable]
+
+
+def _names_of_items(ctx: Context, ids: Iterable[str]) -> dict[str, str]:
+    from watchbill.features.ledger import items  # No other way needs the ledger.
+
+    found = items.among(ctx.db, ids)
+    return {it.id: f"{it.short} {one_line(it.title, TITLE_WIDTH)}".strip() for it in found}
 
 
 def _fields(spent: Spend) -> dict[str, Any]:
