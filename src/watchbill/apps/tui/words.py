@@ -11,6 +11,7 @@ from watchbill.core.entries import Entry
 from watchbill.core.output import TONES
 from watchbill.core.text import age, one_line, plural, safe, tilde
 from watchbill.features.inbox.rules import is_title_repeated
+from watchbill.features.ledger.model import short_id
 from watchbill.features.proposals.showing import BAR
 
 HIGHLIGHT_LIMIT = 10_000
@@ -35,7 +36,7 @@ def row(
     room = width - (3 + 1 + REASON_WIDTH + 1 + AGE_WIDTH + 1)
     title = entry.title
     if entry.type == "item":  # Its name is its title, which needs the room more than its id does.
-        name_width, title = max(name_width, room - ITEM_END_WIDTH), entry.subject
+        name_width, title = max(name_width, room - ITEM_END_WIDTH), short_id(entry.item or "")
     with_title = room - name_width >= TITLE_MINIMUM
     name = Text(safe(one_line(entry.name)), "bold" if entry.counted else "")
     name.truncate(name_width + 1 if with_title else max(1, room), overflow="ellipsis", pad=True)

@@ -54,7 +54,7 @@ def lack(ctx: Context) -> Finding | None:
         return None
     command = shlex.join([str(ctx.paths.scripts / "watchbill"), *scheduler.DEADMAN])
     fix = (
-        "After `watchbill init` the daemon starts with tmux instead. To have it watched, run"
+        "Instead, `watchbill init` has tmux start the daemon. To have it watched, run"
         f" `{command}` from cron every {scheduler.DEADMAN_MINUTES} minutes."
     )
     return Finding("warning", NAME, obstacle, fix)

@@ -111,8 +111,7 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def short(self) -> str:
-        """Its shortest name that will never fit another item."""
-        return suffix_of(self.id) or self.id
+        return short_id(self.id)
 
 
 class Link(NamedTuple):
@@ -151,6 +150,11 @@ class Extension:
     def needs(self, ctx: Context) -> set[str]:
         """The items that must not be pruned."""
         return set()
+
+
+def short_id(item_id: str) -> str:
+    """An item's shortest name that will never fit another."""
+    return suffix_of(item_id) or item_id
 
 
 def suffix_of(item_id: str) -> str | None:
