@@ -62,7 +62,7 @@ def moved_to_background(run: Run) -> None:
     run.pane.press_until_gone("Enter", "enter to return")
     run.pane.shows(run.words.ready)
     ask_permission(run, new_command())
-    run.pane.press("Escape")
+    run.pane.press_until_gone("Escape", run.words.permission)
     run.expect("Interrupted", "idle", "stopped", "interrupted")
     run.end_helpers()
 

@@ -57,7 +57,7 @@ def approve(run: Run) -> None:
 def deny(run: Run) -> None:
     run.start()
     ask_permission(run, new_command())
-    run.pane.press("Escape")
+    run.pane.press_until_gone("Escape", run.words.permission)
     run.expect(run.words.interrupted, "idle", "stopped", "interrupted")
 
 

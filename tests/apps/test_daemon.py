@@ -6,7 +6,9 @@ import signal
 import socket
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 import pytest
 
@@ -108,12 +110,16 @@ def test_a_file_that_is_being_saved_lifts_no_budget(tmp_path):
 
 
 def test_edits_apply_at_once_and_a_bad_one_keeps_the_last_good(crew):
+    def snoozed():
+        before, done = time.time(), crew.box.watchbill("snooze", "job", "--json")
+        end = datetime.fromisoformat(json.loads(done.stdout)["until"]).timestamp()
+        return round((end - before) / 3600), "inbox.snooze_minutes" in done.stderr
+
     crew.ask("event", STUCK)
     crew.box.configure("inbox.snooze_minutes = 120")
-    assert "for 2h" in crew.box.watchbill("snooze", "job").stdout
+    assert snoozed() == (2, False)
     crew.box.configure("inbox.snooze_minutes = 'long'")
-    done = crew.box.watchbill("snooze", "job")
-    assert ("for 2h" in done.stdout, "inbox.snooze_minutes" in done.stderr) == (True, True)
+    assert snoozed() == (2, True)
     crew.waiting("api")
     crew.box.watchbill("down")
     assert "inbox.snooze_minutes" in crew.box.watchbill("up", check=False).stderr
