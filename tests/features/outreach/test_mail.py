@@ -9,7 +9,7 @@ from rig.mail import Post
 from rig.sandbox import SCRIPTS
 from rig.waiting import until
 from watchbill.adapters.services.mail import imap, model
-from watchbill.core.errors import Refused
+from watchbill.core.errors import Misuse, Refused
 from watchbill.features.chores import readers, sources
 from watchbill.features.chores.mail import account, connecting
 from watchbill.features.outreach import operations, proposing, table
@@ -73,6 +73,15 @@ def polls(office, *verdicts):
     readers.run_now(office.job, set(), dry=False)
     assert sources.failing(office.ctx) == []
     return office.tick()
+
+
+def test_what_is_left_out_is_asked_for_in_a_terminal_and_named_in_a_script(ctx, bare):
+    with pytest.raises(Misuse, match="needs --smtp"):
+        connect(ctx, bare, smtp="")
+    answers, hidden = [bare.user, bare.imap, bare.smtp, bare.password], []
+    ctx.ask = lambda question, is_secret: hidden.append(is_secret) or answers.pop(0)
+    assert f"Connected to mail as {bare.user}." in connecting.connect(ctx)
+    assert hidden == [False, False, False, True]
 
 
 def test_a_question_goes_out_once_and_only_its_answer_is_opened(office, post):

@@ -56,6 +56,18 @@ def test_a_report_in_mid_turn_frees_nothing_until_the_turn_ends(yard):
     until(lambda: not is_running(process))
 
 
+def test_the_history_shows_a_worker_by_its_name_and_keeps_its_id(yard):
+    task = yard.run("Look only")
+    holder = yard.item(task)["holder"]
+    yard.as_worker(task, "item", "report", task["id"], "Nothing to do.")
+
+    (step,) = yard.ask("item", "reports")
+    assert (step["actor"], step["who"]) == (f"worker {holder}", "worker look-only")
+    assert step in yard.item(task)["history"]
+    for words in ("show", task["id"]), ("events",):
+        assert "worker look-only" in yard.box.watchbill("item", *words).stdout
+
+
 def test_an_update_resumes_a_worker_that_has_exited(yard):
     task = yard.run("Crash")
     worker = yard.puppet(task)

@@ -37,6 +37,7 @@ class Step(Struct):
     what: str
     text: str
     fields: dict[str, Any]
+    who: str = ""  # The actor as people know it: a worker by its name. See `views.named`.
 
 
 def step(change: Change, what: str = "") -> Step:

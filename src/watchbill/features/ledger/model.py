@@ -147,6 +147,10 @@ class Extension:
         """By id, the fields of a `View` that only this machine knows."""
         return {}
 
+    def name_of(self, ctx: Context, worker_id: str) -> str:
+        """Empty for a worker that this machine does not know."""
+        return ""
+
     def needs(self, ctx: Context) -> set[str]:
         """The items that must not be pruned."""
         return set()

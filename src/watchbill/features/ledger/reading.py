@@ -84,7 +84,7 @@ def show(ctx: Context, item: ItemName) -> Detail:
         workstream=member.workstream,
         basis=member.words,
         links=views.related(ctx, found),
-        history=[history.step(change) for change in journal.history(ctx.db, found.id)],
+        history=views.named(ctx, map(history.step, journal.history(ctx.db, found.id))),
     )
 
 
@@ -132,14 +132,14 @@ def _show_steps(found: list[Step], ctx: Context) -> Output:
 def reports(ctx: Context, *, since: Since = "1d") -> list[Step]:
     """List every report since a time."""
     changes = journal.since(ctx.db, parse_moment(since, ctx.clock()), tables.REPORT)
-    return [history.step(change) for change in changes]
+    return views.named(ctx, map(history.step, changes))
 
 
 @operation("item events", group=GROUP, show=_show_steps, current=False)
 def events(ctx: Context, *, since: Since = "1d") -> list[Step]:
     """List what has happened: reports, what you said to workers, replies, spawned tasks, waits."""
     changes = journal.since(ctx.db, parse_moment(since, ctx.clock()), *history.EVENT_SOURCES)
-    return list(history.events(changes))
+    return views.named(ctx, history.events(changes))
 
 
 def _show_lines(found: list[dict[str, object]], ctx: Context) -> Output:

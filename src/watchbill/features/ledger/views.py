@@ -1,11 +1,12 @@
 """An item as commands give it: its record, with what only this machine knows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Annotated, Any
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from watchbill.core.context import Context
 from watchbill.core.entries import Action
@@ -78,6 +79,17 @@ def written(book: Book, item: Item) -> View:
 def related(ctx: Context, item: Item) -> list[Related]:
     ends = sorted(items.related(ctx.db, item.id), key=lambda end: (end[0], end[1].id))
     return [Related(relation, other.id, other.state, other.title) for relation, other in ends]
+
+
+def named(ctx: Context, found: Iterable[Step]) -> list[Step]:
+    @cache
+    def who(actor: str) -> str:
+        role, _, worker_id = actor.partition(" ")
+        asked = ctx.extensions(Extension) if role == "worker" else ()
+        names = (each.name_of(ctx, worker_id) for each in asked)
+        return next((f"worker {name}" for name in names if name), actor)
+
+    return [replace(each, who=who(each.actor)) for each in found]
 
 
 def show_one(it: View, ctx: Context) -> Output:
@@ -158,11 +170,11 @@ def show_detail(it: Detail, ctx: Context) -> Output:
 
 def steps(found: Sequence[Step], *, with_item: bool = False) -> Table:
     if with_item:
-        rows = [(_worded(s.at), s.item, s.actor, s.what, s.text) for s in found]
+        rows = [(_worded(s.at), s.item, s.who, s.what, s.text) for s in found]
         return Table(("WHEN", "ITEM", "WHO", "WHAT", ""), rows)
     told = (s for s in found if (s.what, s.text) != ("edit", "holder"))  # A move says the same.
     return Table(
-        ("WHEN", "WHO", "WHAT", ""), [(_worded(s.at), s.actor, s.what, s.text) for s in told]
+        ("WHEN", "WHO", "WHAT", ""), [(_worded(s.at), s.who, s.what, s.text) for s in told]
     )
 
 

@@ -87,6 +87,9 @@ class InLedger(Extension):
                 found[item.id] |= _described(roster, given)
         return found
 
+    def name_of(self, ctx: Context, worker_id: str) -> str:
+        return found.name if (found := table.worker(ctx.db, worker_id)) else ""
+
     def needs(self, ctx: Context) -> set[str]:
         return set(table.assignments(ctx.db))
 

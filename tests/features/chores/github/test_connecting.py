@@ -1,9 +1,12 @@
 """`connect github` and `disconnect`."""
 
+import contextlib
+
 import pytest
 
 from rig.harbour import REPO
-from watchbill.features.chores.github import connection
+from watchbill.core.errors import Refused
+from watchbill.features.chores.github import connecting, connection
 
 CONNECT = ("connect", "github", "--yes")
 
@@ -79,3 +82,14 @@ def test_the_token_goes_only_where_it_was_given_for_and_nowhere_after_disconnect
     dock.connect()
     dock.polls()
     assert list(dock.inbox()) == ["review"]
+
+
+def test_with_no_login_a_terminal_is_asked_for_a_token(unconnected):
+    dock, hidden = unconnected, []
+    gh(dock, "exit 1")
+    with contextlib.closing(dock.context_for(dock.box.env, str(dock.repo))) as ctx:
+        ctx.ask = lambda question, is_secret: hidden.append(is_secret) or dock.hub.token
+        with pytest.raises(Refused, match="There is no login"):
+            connecting.connect(ctx, yes=True)
+        assert "Connected to github as you." in connecting.connect(ctx)
+    assert hidden == [True]

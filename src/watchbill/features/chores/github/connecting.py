@@ -18,6 +18,7 @@ from watchbill.features.chores.github.connection import SERVICE
 from watchbill.features.workers.briefing import task_types
 
 GH_SECONDS = 20
+WANTED = "a classic token with the scopes repo and read:org"
 AUTOMATIC = {
     "review": "Have a worker draft each review that someone with write access asks of you?",
     "fix-my-pr": "Start a new worker for reviews and red checks on branches that workers made?",
@@ -46,7 +47,7 @@ def connect(
     check_address("GitHub", api)
     if set("@?# ") & set(api + url.strip()):  # It goes into the settings, where no secret belongs.
         raise Misuse("That is not only an address.", remedy="Give it as https://HOST.")
-    token, origin = (token.strip(), "") if token.strip() else _found_token(ctx, api)
+    token, origin = (token.strip(), "") if token.strip() else _found_token(ctx, api, not yes)
     if origin and not yes:
         if ctx.confirm is None:
             raise Misuse(f"It would keep a copy of {origin}.", remedy="If you agree, add --yes.")
@@ -74,7 +75,7 @@ def connect(
     )
 
 
-def _found_token(ctx: Context, api: str) -> tuple[str, str]:
+def _found_token(ctx: Context, api: str, may_ask: bool) -> tuple[str, str]:
     """With where it is from. GH_TOKEN is as a rule for github.com, so elsewhere it comes last."""
     site = connection.site_of(api)
     usual = ("GH_TOKEN", "GITHUB_TOKEN")
@@ -82,10 +83,11 @@ def _found_token(ctx: Context, api: str) -> tuple[str, str]:
     for name in (*own, "", *usual):
         if token := (ctx.env.get(name, "") if name else _gh_token(ctx, site)).strip():
             return token, f"the token in {name}" if name else "your `gh` login"
+    if may_ask and ctx.ask and (token := ctx.ask(f"For {site}, {WANTED}", True).strip()):
+        return token, ""
     raise Refused(
         f"There is no login for {site}.",
-        remedy="Run `gh auth login`, or pipe in a classic token with the scopes repo and read:org:"
-        " watchbill connect github --token -",
+        remedy=f"Run `gh auth login`, or pipe in {WANTED}: watchbill connect github --token -",
     )
 
 

@@ -15,18 +15,21 @@ from watchbill.features.chores.mail import account
 @operation("connect mail", group=logins.GROUP, current=False, local=True, user_only=True)
 def connect(
     ctx: Context,
-    address: Annotated[str, "Your address, or `Your Name <address>`."],
+    address: Annotated[str, "Your address, or `Your Name <address>`."] = "",
     *,
-    imap: Annotated[str, "The IMAP server: HOST, or HOST:PORT if that is not 993."],
-    smtp: Annotated[str, "The SMTP server: HOST, or HOST:PORT if that is not 587."],
+    imap: Annotated[str, "The IMAP server: HOST, or HOST:PORT if that is not 993."] = "",
+    smtp: Annotated[str, "The SMTP server: HOST, or HOST:PORT if that is not 587."] = "",
     user: Annotated[str, "The login, if it is not the address."] = "",
     password: Annotated[
         str, "- to read it from standard input. Or set IMAP_PASSWORD, or be asked.", FROM_STDIN
     ] = "",
 ) -> str:
     """Send approved questions by mail, and notice their answers. No other mail is opened."""
+    address = address or _missing(ctx, "Your mail address", "ADDRESS")
     if not (own := plain_address(address)):
         raise Misuse("That is not one mail address.", remedy="Give one such as you@example.com.")
+    imap = imap or _missing(ctx, "Your IMAP server, such as imap.example.com", "--imap")
+    smtp = smtp or _missing(ctx, "Your SMTP server, such as smtp.example.com", "--smtp")
     values = {
         "address": own,
         "name": one_line(address.rpartition("<")[0].strip().strip('"'), 60),
@@ -45,6 +48,15 @@ def connect(
     hidden = {"imap_password": reading, "smtp_password": sending}
     both = (account.login(values | hidden, protocol) for protocol in ("imap", "smtp"))
     return logins.finish(ctx, account.SERVICE, _identity(ctx, own, *both), values, hidden)
+
+
+def _missing(ctx: Context, question: str, name: str) -> str:
+    if ctx.ask is None:
+        raise Misuse(
+            f"`watchbill connect mail` needs {name}.",
+            remedy="Give ADDRESS --imap HOST --smtp HOST, or run it in a terminal to be asked.",
+        )
+    return ctx.ask(question, False)
 
 
 def _asked(ctx: Context, values: dict[str, str]) -> str:
