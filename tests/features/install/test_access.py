@@ -12,6 +12,7 @@ from rig.linear import Workspace
 from rig.mail import Post
 from rig.slack import Office
 from watchbill.core import secrets_file
+from watchbill.features.chores import logins as chore_logins
 from watchbill.features.chores import sources
 from watchbill.features.install import access
 from watchbill.features.install.doctor import doctor
@@ -60,6 +61,8 @@ def test_no_answer_means_unknown(ctx, linear, monkeypatch):
 def test_a_login_that_was_rejected_is_not_tried_again(ctx, linear):
     sources.put(ctx, sources.Source("linear tickets", failures=3, stopped=True))
     assert (access.findings(ctx), linear.calls) == ([], [])
+    (told,) = chore_logins.findings(ctx)
+    assert "`watchbill connect linear`" in told.fix
 
 
 def test_slack_and_mail_are_asked_too(box, ctx):

@@ -113,6 +113,10 @@ def test_each_kind_of_message_has_its_outcome(office):
         "chat:c", "cy", "Fix the export.", Triage("mention", "s", "Fix the export", "")
     )
     assert (office.item(work.key).state, office.inbox()[0].reason) == ("done", "proposed")
+    told = report.build(office.ctx, 0, morning=False).sections
+    (handled,) = told[report.HANDLED]
+    assert handled.startswith("cy: s · It is carried by task:")
+    assert len(told[report.FYI]) == 2
     office.press("reject")
     office.hears("chat:d", "di", "Review https://x.example/1", Triage("pr-review", "s", "", ""))
     assert office.inbox()[0].reason == "mention"  # No service bears the link out.

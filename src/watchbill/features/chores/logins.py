@@ -12,6 +12,7 @@ from watchbill.features.chores import sources
 from watchbill.features.chores.readers import Reader
 
 GROUP = "Services"
+STOPPED = "Nothing is read until you run `watchbill connect {}`, or `watchbill chores` to retry."
 
 
 def finish(
@@ -45,6 +46,7 @@ def findings(ctx: Context) -> Iterator[Finding]:
             )
     for each in sources.connected(ctx):
         if each.failures:
-            yield Finding("error", each.name, each.problem, "`watchbill chores` tries it again.")
+            fix = STOPPED if each.stopped else "`watchbill chores` tries it again."
+            yield Finding("error", each.name, each.problem, fix.format(each.name.split()[0]))
         elif each.cursor:
             yield Finding("ok", each.name, f"Read {age(ctx.clock() - each.cursor)} ago.")

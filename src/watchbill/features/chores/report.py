@@ -25,7 +25,8 @@ APPROVAL, HANDLED, FYI = "Needs your approval", "Handled automatically", "FYI"
 STALE = " is stale: "
 LINES = 50
 WEEK_SECONDS = 7 * 86400
-_FOLLOWED = ("mypr:", "review:", "mention:", "slack:", "td:", "out:")
+_MESSAGES = ("mention:", "slack:")
+_FOLLOWED = ("mypr:", "review:", "td:", "out:", *_MESSAGES)
 _NEWS = ("review-arrived", "merged", "closed", "approved", "sent", "replied", "holding")
 _OF_TASKS = ("handed", "done", "link")
 _OWN_DOING = (*_OF_TASKS, "dismissed", "reviewed", "rereview-requested")
@@ -62,6 +63,11 @@ def build(ctx: Context, since: float, *, morning: bool) -> Report:
     # A message that has gone out is noted with its words, and then moves its item.
     noted = {each.item for each in steps if each.fields.get("about") == "sent"}
     steps = [it for it in steps if it.item not in noted or it.fields.get("state") != "sent"]
+    # A message that has been dealt with gets one line, which says what came of it.
+    settled = {it.item for it in steps if it.item.startswith(_MESSAGES) and it.what == "done"}
+    steps = [
+        it for it in steps if it.what == "done" or not settled & {it.item, it.fields.get("other")}
+    ]
     granted = proposal_table.in_states(ctx.db, (State.APPROVED, State.DONE), since)
     sections = {
         APPROVAL: list(_approvals(ctx)),
@@ -99,8 +105,12 @@ def line(step: history.Step) -> str:
 
 def _handled(ctx: Context, step: history.Step) -> str:
     """The words of a hand-over were written for the worker."""
-    item = items.get(ctx.db, step.item) if step.what == "handed" else None
-    return f"{item.id} went to a worker: {one_line(item.title)}" if item else line(step)
+    item = items.get(ctx.db, step.item)
+    if item and step.what == "handed":
+        return f"{item.id} went to a worker: {one_line(item.title)}"
+    if item and step.what == "done" and item.id.startswith(_MESSAGES):
+        return " · ".join(filter(None, map(one_line, (item.title, step.text)))) or line(step)
+    return line(step)
 
 
 def _gap(ctx: Context, since: float) -> Iterator[str]:

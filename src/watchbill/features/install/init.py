@@ -89,7 +89,7 @@ def init(
     if choose:
         missing += [Finding("error", each.part, each.note) for each in steps if each.failed]
         if (chosen := Wizard(ctx, choose, it, offers).run(missing)) is None:
-            return [Step("watchbill", "left as it was")]
+            return [Step("everything", "left as it was")]
         it = chosen
     steps += [Step(each.title, "left out") for each, _ in offers if not plan.wants(it, each)]
     offers = [each for each in offers if plan.wants(it, each.part)]

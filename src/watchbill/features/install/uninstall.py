@@ -50,7 +50,7 @@ def uninstall(
             )
         planned = _steps(ctx, purge, for_real=False, may_sudo=True)
         if not ctx.confirm(_show(planned, ctx), "Uninstall?", False):
-            return [Step("watchbill", "left as it was")]
+            return [Step("everything", "left as it was")]
     return _steps(ctx, purge, for_real=True, may_sudo=not yes)
 
 

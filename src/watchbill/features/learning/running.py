@@ -84,7 +84,7 @@ def _consult(ctx: Context, it: Run, seen: Review, purse: Purse) -> runs.Outcome:
     except Unjudged as error:
         is_refused = error.why is Failure.OVER_BUDGET and not purse.spent
         lead = "No model was called." if is_refused else "The model gave no answer."
-        it.why = f"{lead} {error.message} {review.remedy(ctx, error)}"
+        it.why = f"{lead} {error.message.rstrip('.')}. {review.remedy(ctx, error)}"
         return "refused" if is_refused else "partial"
     runs.keep(ctx, it, runs.ANSWER, msgspec.json.encode(seen.answer))
     if seen.excerpts:
