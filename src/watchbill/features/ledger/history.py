@@ -58,7 +58,7 @@ def step(change: Change, what: str = "") -> Step:
             words = [fields["relation"], fields["other"]]
     times = moment(change.at), moment(change.recorded_at)
     text, actor = " ".join(filter(None, words)), change.fields.get("actor", "")
-    return Step(change.subject, *times, actor, change.command, what or done, text, fields)
+    return Step(change.subject, *times, actor, change.command, what or done, text, fields, actor)
 
 
 def events(changes: list[Change]) -> Iterator[Step]:
