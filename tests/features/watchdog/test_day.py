@@ -77,6 +77,16 @@ def test_the_digest_tells_what_happened_and_calls_no_model(box, day):
     assert calls.calls_since(day, 0) == 0
 
 
+def test_a_sorted_message_is_no_finished_work(day):
+    set_clock(day, "04T02:00")
+    with book.writing(day) as ledger:
+        ledger.move(ledger.create("slack:C1/1.1", title="Thanks!"), "done", note="Needs nothing.")
+        reports.record(ledger, ledger.create("mypr:acme/api#1", title="Fix login"), "A race.")
+    digests_built(day, "04T08:00")
+    (finished,) = digests.latest(day).sections["Finished"]
+    assert "Fix login" in finished
+
+
 def test_the_digest_says_whom_you_wait_on_and_on_monday_drafts_the_stand_up(day):
     set_clock(day, "07T10:00")
     with book.writing(day) as ledger:

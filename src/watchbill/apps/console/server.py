@@ -137,9 +137,8 @@ def application(backing: Backing, keys: Keys) -> ASGIApp:
 
     def unknown(request: Request, error: Exception) -> Response:
         status = error.status_code if isinstance(error, HTTPException) else 500
-        return _refusal(
-            request, status, Refused("There is no such page.", remedy="Go to the inbox.")
-        )
+        missing = Refused("There is no such page.", remedy="Check the address.")
+        return _refusal(request, status, missing)
 
     routes = [
         *(Route(path, showing(build)) for path, build in PAGES.items()),

@@ -15,7 +15,7 @@ from watchbill.features.chores import report, sources
 from watchbill.features.cost.spend import Spend
 from watchbill.features.inbox import view
 from watchbill.features.judge import calls
-from watchbill.features.ledger import items
+from watchbill.features.ledger import items, kinds
 from watchbill.features.ledger import tables as ledger_tables
 from watchbill.features.watchdog import table
 from watchbill.features.watchdog.day import digests, mornings
@@ -123,6 +123,8 @@ def _finished(ctx: Context, since: float, sent_back: Collection[str]) -> Iterato
         if c.operation == ledger_tables.REPORT or c.fields.get("state") in ("done", "merged")
     )
     for item_id in dict.fromkeys(change.subject for change in ended):
+        if kinds.of_id(item_id) is kinds.MENTION:  # It is done once it has been sorted.
+            continue
         if (item := items.get(ctx.db, item_id)) and not (item.is_open and item_id in sent_back):
             state = "reported" if item.state in ("delegated", "addressing") else item.state
             summary = f": {item.report.summary}" if item.report else ""

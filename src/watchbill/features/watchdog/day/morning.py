@@ -102,7 +102,7 @@ def _steps(ctx: Context, by_hand: bool) -> Iterator[tuple[str, Callable[[], str]
 
 def _network(ctx: Context) -> str:
     if power.is_online(ctx.env) is False and not passes.remembered(ctx).was_online:
-        return "There is no route, and has been none since the machine started."
+        return "Not waited for: this machine has had no route since it started."
     if not programs.wait(lambda: power.is_online(ctx.env) is not False, NETWORK_SECONDS, 1):
         raise Refused("There is none.", remedy="")
     return "Up."
