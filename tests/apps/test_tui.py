@@ -83,6 +83,22 @@ def test_moving_about(crew):
     ui.hides("Half a page")
 
 
+def test_a_small_window_shows_all_the_help_and_which_view_is_open(crew):
+    crew.waiting("first")
+    crew.box.watchbill("outreach", "add", "Which store?", "--to", "ada")
+    ui = open_ui(crew)
+    ui.tmux("resize-window", "-x", "80", "-y", "23")  # 24 lines, less tmux's own.
+    ui.press("?")
+    ui.shows("Down, up")
+    ui.shows("this help, quit")
+    ui.press("q")
+    ui.shows("Inbox ⚠ ")
+    ui.press("v", "v", "v")
+    until(lambda: re.search(r"Inbox ⚠ \d  Waiting on \d ", ui.screen()), explain=ui.screen)
+    ui.tmux("resize-window", "-x", "150")
+    ui.shows("Sessions 1  Ledger  Waiting on")
+
+
 def test_the_cursor_stays_in_view_when_the_list_around_it_grows(crew):
     for number in range(30):
         report(crew, f"job{number}")

@@ -1,6 +1,7 @@
 """What is on screen: the list, the detail and the preview, kept current."""
 
 import asyncio
+from functools import partial
 
 from rich.text import Text
 from textual import on
@@ -108,7 +109,7 @@ class Board(App[None]):
             empty = words.EMPTY_LEDGER * (View.LEDGER in self._snapshot.rows)
         self._list.with_cost = self._view is not View.INBOX  # There, the title needs the room.
         self._list.show(rows, empty, by_user=by_user)
-        self._list.border_title = words.tabs(self._view, self._snapshot.waiting, running, waits)
+        self._list.entitle(partial(words.tabs, self._view, self._snapshot.waiting, running, waits))
         hidden = sum(bool(entry.hidden) for entry in everything) * (not all_of_them)
         self._list.border_subtitle = f"{hidden} hidden: h" if hidden else ""
         self._show_hints()

@@ -15,6 +15,7 @@ from watchbill.apps.tui import words
 from watchbill.core.entries import Entry
 
 SELECTED = Style(color="bright_white", bgcolor="blue", dim=False)
+TITLE_MARGINS = 6  # What the border keeps beside its title.
 
 
 class EntryList(ScrollView, can_focus=True, inherit_bindings=False):
@@ -30,6 +31,7 @@ class EntryList(ScrollView, can_focus=True, inherit_bindings=False):
         self.cursor, self.with_cost = 0, False
         self.moved_by_itself_at = 0.0
         self._clock, self._empty, self._name_width = clock, "", 0
+        self._title_within: Callable[[int], Text] = lambda width: Text()
 
     @property
     def selected(self) -> Entry | None:
@@ -50,6 +52,13 @@ class EntryList(ScrollView, can_focus=True, inherit_bindings=False):
         if by_user or before != self.selected:  # In another view, it may be far down.
             self._follow_cursor()
         self.refresh()
+
+    def entitle(self, title_within: Callable[[int], Text]) -> None:
+        self._title_within = title_within
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        self.border_title = self._title_within(self.outer_size.width - TITLE_MARGINS)
 
     def move_to(self, index: int) -> None:
         self.cursor = max(0, min(index, len(self.entries) - 1))

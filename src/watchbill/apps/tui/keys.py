@@ -36,11 +36,9 @@ KEYS = {
 }
 TEXT_KEYS = ("m", "X")
 DESCRIPTIONS = {
-    "j k": "Down, up",
-    "gg G": "Top, bottom",
+    "j k, gg G": "Down, up; top, bottom",
     "Ctrl+d Ctrl+u": "Half a page down, up",
-    "Enter": "Jump to the pane, or open the entry",
-    "1-9": "Jump to that position",
+    "Enter 1-9": "Jump to a pane, or open an entry; 1-9 by number",
     "a A": "Approve, land or start; A for the whole session",
     "x X": "Reject, or acknowledge an alert; X with a reason",
     "m": "Answer, send a message, or send work back",

@@ -125,8 +125,8 @@ def hints(pairs: Iterable[tuple[str, str]], width: int) -> Text:
     return Text().join([*optional, last])
 
 
-def tabs(current: str, waiting: int, running: int, waits: int) -> Text:
-    """The list's title: the views with their counts, the current one stressed."""
+def tabs(current: str, waiting: int, running: int, waits: int, width: int) -> Text:
+    """The list's title: as many views as fit, with their counts. The current one always does."""
     counts = {
         "Inbox": f" ⚠ {waiting}" if waiting else " 0",
         "Sessions": f" {running}",
@@ -134,9 +134,12 @@ def tabs(current: str, waiting: int, running: int, waits: int) -> Text:
     }
     if waits or current not in counts:
         counts["Waiting on"] = f" {waits}"
+    shown = {name: name + count for name, count in counts.items()}
+    for name in reversed(counts):
+        if name != current and cell_len("  ".join(shown.values())) > width:
+            del shown[name]
     return Text("  ").join(
-        Text(f"{name}{count}", "not dim bold green" if name == current else "")
-        for name, count in counts.items()
+        Text(tab, "not dim bold green" if name == current else "") for name, tab in shown.items()
     )
 
 
