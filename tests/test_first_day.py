@@ -37,7 +37,10 @@ def test_from_init_through_a_task_to_uninstall(box, installer, agent, installs):
     own = [box.home / name for name in (".claude/settings.json", ".tmux.conf")]
     before = [each.exists() and each.read_bytes() for each in own]
 
-    pane = box.pane("user", "env", "-u", "WATCHBILL_HOME", "sh", "-c", f"{program} init; cat")
+    # Without root, a daemon that starts in the offline namespace cannot see this test's commands.
+    box.start_tmux("terminal", offline=False)
+    plain = "env", "-u", "WATCHBILL_HOME", "-u", "TMUX", "-u", "TMUX_PANE"
+    pane = box.pane("user", *plain, "sh", "-c", f"{program} init; cat", server="terminal")
     pane.shows("How do you want to go on?")
     pane.press("a")
     pane.shows("Go ahead?")

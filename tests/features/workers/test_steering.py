@@ -61,7 +61,7 @@ def test_the_history_shows_a_worker_by_its_name_and_keeps_its_id(yard):
     holder = yard.item(task)["holder"]
     yard.as_worker(task, "item", "report", task["id"], "Nothing to do.")
 
-    (step,) = yard.ask("item", "reports")
+    (step,) = (each for each in yard.ask("item", "reports") if each["item"] == task["id"])
     assert (step["actor"], step["who"]) == (f"worker {holder}", "worker look-only")
     assert step in yard.item(task)["history"]
     for words in ("show", task["id"]), ("events",):
