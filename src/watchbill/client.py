@@ -35,13 +35,19 @@ def main() -> None:
 
 def _request() -> wire.Request:
     arguments = sys.argv[1:]
-    text = sys.stdin.buffer.read(wire.MAX_INPUT + 1) if "-" in arguments else b""
+    text = _standard_input() if "-" in arguments else b""
     try:
         folder = os.getcwd()
     except FileNotFoundError:
         folder = "/"
     columns = (os.get_terminal_size(1).columns or 80) if os.isatty(1) else 0
     return arguments, folder, dict(os.environ), columns, text
+
+
+def _standard_input() -> bytes:
+    if os.isatty(0):
+        os.write(2, b"Type or paste it. End with Enter, then Ctrl+d.\n")
+    return sys.stdin.buffer.read(wire.MAX_INPUT + 1)
 
 
 def ask_daemon(request: wire.Request) -> wire.Reply | None:

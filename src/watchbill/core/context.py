@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from watchbill.core import home, settings_file, store
 from watchbill.core.caller import Caller
-from watchbill.core.errors import Refused
+from watchbill.core.errors import Misuse, Refused
 from watchbill.core.feature import Feature, Features
 from watchbill.core.output import Output
 from watchbill.core.paths import Paths
@@ -70,6 +70,14 @@ class Context:
                 found = feature.identify(self, found) if feature.identify else found
             self.known_caller = found
         return self.known_caller
+
+    def ask_for(self, argument: str, question: str, *, is_secret: bool = False) -> str:
+        """The value of an argument that was left out."""
+        if self.ask is None:
+            raise Misuse(
+                f"This needs {argument}.", remedy="Give it, or run this in a terminal to be asked."
+            )
+        return self.ask(question, is_secret)
 
     def features_for(self, part: str) -> Sequence[Feature]:
         """At least those that have it, so that a command need not import the others.

@@ -181,6 +181,28 @@ def test_connecting_warns_tries_at_once_and_keeps_the_address_private(box, webho
     assert "a-secret-check" not in holders[0].read_text()
 
 
+@pytest.mark.parametrize(("sink", "scheme"), [("apprise", "json"), ("heartbeat --yes", "http")])
+def test_a_terminal_is_asked_for_the_address_and_does_not_show_it(box, webhook, sink, scheme):
+    refused = box.watchbill("connect", *sink.split(), check=False)
+    assert (refused.returncode, "in a terminal" in refused.stderr) == (2, True)
+
+    box.start_tmux(offline=False)
+    pane = box.pane("you", "sh", "-c", f"watchbill connect {sink}; echo left with $?; cat")
+    pane.shows("address")
+    pane.press("-l", f"{scheme}://{webhook.address}/a-secret\n")
+    pane.shows("left with 0")
+    assert webhook.heard[0][0] == "/a-secret"
+    assert "a-secret" not in pane.screen()
+
+
+def test_a_dash_in_a_terminal_says_how_to_end_the_text(box, webhook):
+    box.start_tmux(offline=False)
+    pane = box.pane("you", "sh", "-c", "watchbill connect apprise -; cat")
+    pane.shows("then Ctrl+d")
+    pane.press(f"json://{webhook.address}/one", "Enter", "C-d")
+    pane.shows("A test message was sent.")
+
+
 @pytest.mark.in_turn
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["dead", "hung"])
 def test_the_dead_man_job_restarts_the_daemon_and_tells(box, webhook, how):

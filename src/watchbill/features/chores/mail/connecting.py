@@ -25,11 +25,11 @@ def connect(
     ] = "",
 ) -> str:
     """Send approved questions by mail, and notice their answers. No other mail is opened."""
-    address = address or _missing(ctx, "Your mail address", "ADDRESS")
+    address = address or ctx.ask_for("ADDRESS", "Your mail address")
     if not (own := plain_address(address)):
         raise Misuse("That is not one mail address.", remedy="Give one such as you@example.com.")
-    imap = imap or _missing(ctx, "Your IMAP server, such as imap.example.com", "--imap")
-    smtp = smtp or _missing(ctx, "Your SMTP server, such as smtp.example.com", "--smtp")
+    imap = imap or ctx.ask_for("--imap", "Your IMAP server, such as imap.example.com")
+    smtp = smtp or ctx.ask_for("--smtp", "Your SMTP server, such as smtp.example.com")
     values = {
         "address": own,
         "name": one_line(address.rpartition("<")[0].strip().strip('"'), 60),
@@ -48,15 +48,6 @@ def connect(
     hidden = {"imap_password": reading, "smtp_password": sending}
     both = (account.login(values | hidden, protocol) for protocol in ("imap", "smtp"))
     return logins.finish(ctx, account.SERVICE, _identity(ctx, own, *both), values, hidden)
-
-
-def _missing(ctx: Context, question: str, name: str) -> str:
-    if ctx.ask is None:
-        raise Misuse(
-            f"`watchbill connect mail` needs {name}.",
-            remedy="Give ADDRESS --imap HOST --smtp HOST, or run it in a terminal to be asked.",
-        )
-    return ctx.ask(question, False)
 
 
 def _asked(ctx: Context, values: dict[str, str]) -> str:

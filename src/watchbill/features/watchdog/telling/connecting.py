@@ -57,8 +57,11 @@ def ntfy(
 
 
 @operation("connect apprise", group=GROUP, current=False, local=True, user_only=True)
-def apprise(ctx: Context, address: Annotated[str, "An Apprise address, or -.", FROM_STDIN]) -> str:
+def apprise(
+    ctx: Context, address: Annotated[str, "An Apprise address, or -. Or be asked.", FROM_STDIN] = ""
+) -> str:
     """Send alerts to any service that Apprise knows, or to a webhook."""
+    address = address or ctx.ask_for("ADDRESS", "The Apprise address", is_secret=True)
     apprise_service.send(address := address.strip(), *HELLO)
     name = f"{sinks.APPRISE}-{urlsplit(address).scheme}-{digest(address, length=4)}"
     _save(ctx, name, {"address": address})
@@ -68,7 +71,7 @@ def apprise(ctx: Context, address: Annotated[str, "An Apprise address, or -.", F
 @operation("connect heartbeat", group=GROUP, current=False, local=True, user_only=True)
 def heartbeat(
     ctx: Context,
-    url: Annotated[str, "The address to call, or -.", FROM_STDIN],
+    url: Annotated[str, "The address to call, or -. Or be asked.", FROM_STDIN] = "",
     *,
     yes: Annotated[bool, "Do not ask."] = False,
 ) -> str:
@@ -78,6 +81,7 @@ def heartbeat(
         raise Misuse(warning, remedy="If you accept that, add --yes.")
     if not (yes or (ctx.confirm and ctx.confirm([warning], "Go on?", False))):
         return "Nothing was changed."
+    url = url or ctx.ask_for("URL", "The address to call", is_secret=True)
     daemon.start(ctx)
     beating.send(ctx, url.strip(), failing=False)
     _save(ctx, sinks.HEARTBEAT, {"url": url.strip()})
