@@ -13,7 +13,7 @@ import psutil
 from rig.agents import AgentPane
 from rig.sandbox import PROJECT, is_running
 from rig.waiting import until
-from rig.yard import Yard, steps
+from rig.yard import UNPROMPTED, Yard, steps
 from watchbill.core.files import locked
 
 OPTIONS = {"claude": ("--permission-mode", "manual"), "codex": ("--no-daemon", "-s", "read-only")}
@@ -22,6 +22,15 @@ OPTIONS = {"claude": ("--permission-mode", "manual"), "codex": ("--no-daemon", "
 def daemon_beside_the_model(yard: Yard) -> None:
     """Only what runs in the rig's tmux can reach the scripted model, as the judge must."""
     yard.box.pane("up", "sh", "-c", "watchbill up; cat").shows("running")
+
+
+def run_beside_the_model(yard: Yard, title: str, *options: str, agent: str = "claude") -> Any:
+    """Without root, a daemon in that namespace cannot identify a command from outside it."""
+    box, printed = yard.box, yard.box.root / "printed"
+    words = "watchbill", "run", title, "--json", "--agent", agent, *options, "--"
+    script = "sh", "-c", '"$@" >"$0"; echo left with $?; cat', str(printed)
+    box.pane(title, *script, *words, *UNPROMPTED[agent], env=box.env).shows("left with 0")
+    return json.loads(printed.read_text())
 
 
 def session_in(yard: Yard, conversation: str, but: str = "") -> Any:

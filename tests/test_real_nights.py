@@ -103,12 +103,14 @@ def test_a_session_that_cannot_be_resumed_says_so_and_is_not_started_fresh(yard)
 def test_workers_at_a_limit_make_one_alert_hold_the_queue_and_go_on_when_it_lifts(yard, agent):
     yard.configure("watchdog.seconds = 0.5")
     nights.daemon_beside_the_model(yard)
-    task = yard.run("Hit the limit", "--ask", "cue:fail limit", agent=agent)
+    task = nights.run_beside_the_model(
+        yard, "Hit the limit", "--ask", "cue:fail limit", agent=agent
+    )
     until(
         lambda: [e["facts"].get("check") for e in yard.ask("inbox")] == ["spend-limit"],
         explain=lambda: yard.explain(task),
     )
-    later = yard.run("Wait for it", agent=agent)
+    later = nights.run_beside_the_model(yard, "Wait for it", agent=agent)
     assert later["warnings"] == [f"It waits, because {agent} is at a limit."]
 
     nights.skip_to_the_next_probe(yard)
@@ -140,8 +142,8 @@ def test_a_silent_worker_is_judged_once_and_the_nudge_reaches_it(yard):
     nights.daemon_beside_the_model(yard)
     judging.script(yard.box.root, {"verdict": "slow", "reason": "It polls a file."})
     go = yard.box.root / "go"
-    task = yard.run(
-        "Poll", "--ask", steps(f"quiet while [ ! -e {go} ]; do sleep 1; done", "quiet true")
+    task = nights.run_beside_the_model(
+        yard, "Poll", "--ask", steps(f"quiet while [ ! -e {go} ]; do sleep 1; done", "quiet true")
     )
 
     assert "It polls a file." in yard.entry(task, "alert")["detail"]

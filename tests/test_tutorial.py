@@ -29,7 +29,7 @@ SHOWS = {
     "watchbill task diff": "+Hello.",
     "cat hello.txt": "Hello.",
     "watchbill digest": "have run. The oldest stamp",
-    "watchbill cost": "task:",
+    "watchbill cost": "Add hello.txt",
     "watchbill item list --kind": "Add a cache",
 }
 

@@ -13,7 +13,8 @@ def identify(ctx: Context, known: Caller) -> Caller:
     process = processes.describe(ctx.peer) if ctx.peer else None
     if process is None:
         raise Refused(
-            "The calling process could not be identified.", remedy="Run it in a terminal."
+            "The calling process could not be identified.",
+            remedy="Run it in a terminal, on the same side of any container as the daemon.",
         )
     ancestors = list(processes.lineage(process.pid))
     sessions = table.live(ctx.db)
