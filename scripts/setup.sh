@@ -60,6 +60,10 @@ find_python() {
     fail "watchbill needs Python 3.11 or later." "Install it and run this again."
 }
 
+pip_install() {
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check "$@" </dev/null >&2
+}
+
 # Usage: install_project [EXTRAS]. Keeps .venv in step with pyproject.toml.
 install_project() {
     wanted="$PWD $(cksum <pyproject.toml) ${1:-}"
@@ -71,8 +75,9 @@ install_project() {
     "$python" -c 'import ensurepip' 2>/dev/null || system_install "$python-venv"
     echo "Installing watchbill into $PWD/.venv ..." >&2
     "$python" -m venv --clear .venv
-    .venv/bin/python -m pip install --quiet --disable-pip-version-check ${1:+--no-compile} \
-        --editable ".${1:-}" </dev/null >&2
+    # An older pip writes a launcher that imports `re`, which adds a third to a quick command.
+    pip_install 'pip>=25.2'
+    pip_install ${1:+--no-compile} --editable ".${1:-}"
     .venv/bin/python -m compileall -q src >&2
     echo "$wanted" >.venv/installed
 }
