@@ -23,6 +23,7 @@ def dock(box, team):
     with Hub() as hub, docked(box, hub) as dock:
         dock.connect()
         hub.teams = ["acme/core"]
+        team.clock.now = dock.now  # Or its boards could be a week old, and stale, at the dock.
         (dock.bo,) = team.of("bo")
         with contextlib.closing(dock.context_for(box.env, str(dock.repo))) as ctx:
             ctx.clock = team.clock
