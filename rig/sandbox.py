@@ -65,6 +65,8 @@ class Sandbox:
             "WATCHBILL_HOME": str(self.state),
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",  # Never the user's own.
         }
+        if "TZ" in os.environ:  # Its days must turn when this process's do.
+            self.env["TZ"] = os.environ["TZ"]
         self._servers: set[str] = set()
         self._started: list[psutil.Process] = []
 

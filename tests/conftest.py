@@ -1,3 +1,6 @@
+import os
+import time
+
 import pytest
 from hypothesis import settings
 
@@ -15,6 +18,13 @@ waiting.longest_pause = 0.2
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="Also the slow tests, and every case.")
+
+
+def pytest_configure(config):
+    """A zone where it is midday: no morning run, evening or midnight falls within a test."""
+    if not hasattr(config, "workerinput"):  # Workers inherit it.
+        os.environ["TZ"] = f"Etc/GMT{time.gmtime().tm_hour - 12:+d}"
+        time.tzset()
 
 
 @pytest.hookimpl(tryfirst=True)
