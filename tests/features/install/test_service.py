@@ -70,13 +70,14 @@ def test_from_init_through_down_and_up_to_uninstall(box, ctx):
 @either
 def test_the_files_spare_what_the_daemon_starts_and_hold_no_secret(box, ctx, kind):
     ctx.env |= {"CODEX_HOME": "/elsewhere", "SOME_KEY": "hush", "PATH": "/bin:.:/bin"}
-    ctx.env["SSL_CERT_FILE"] = "/company.pem"
+    ctx.env |= {"SSL_CERT_FILE": "/company.pem", "TZ": "Asia/Tokyo"}
     files = service.part(ctx).add(lambda _: "")
     jobs = [text for path, text in files.items() if path.suffix in (".service", ".plist")]
     assert len(jobs) == 2
     for text in jobs:
         assert "hush" not in text
         assert "/company.pem" in text
+        assert "Asia/Tokyo" in text
         if kind is systemd.Systemd:
             wanted = ["KillMode=process", 'Environment="CODEX_HOME=/elsewhere"']
             assert {*wanted, 'Environment="PATH=/bin"'} <= set(text.splitlines())

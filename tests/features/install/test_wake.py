@@ -45,6 +45,7 @@ def machine(box, ctx, kind, monkeypatch):
     monkeypatch.setattr(preflight, "findings", lambda ctx: ())
     monkeypatch.setattr(daemon, "start", lambda ctx: None)
     ctx.known_caller = Caller()
+    ctx.env.pop("TZ")
     managed(box)
     for name, text in {"pmset": PMSET, "sudo": SUDO}.items():
         (box.root / "bin" / name).write_text(text)
@@ -98,6 +99,15 @@ def test_a_manager_that_may_not_wake_is_left_with_nothing(box, ctx, lack, words)
     managed(box, **lack)
     step = install(ctx)
     assert (step.failed, words in step.note, list(box.home.iterdir())) == (True, True, [])
+
+
+@on_linux
+def test_none_is_set_for_hours_in_another_zone_than_the_machines(box, ctx):
+    ctx.env["TZ"] = "ODD-3:17"
+    step = install(ctx)
+    assert (step.failed, "`TZ`" in step.note, list(box.home.iterdir())) == (True, True, [])
+    ctx.env["TZ"] = ":/etc/localtime"
+    assert install(ctx).outcome == "installed"
 
 
 @on_a_mac

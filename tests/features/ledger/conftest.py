@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import datetime
 
 import pytest
 
@@ -9,7 +9,7 @@ from watchbill.features.ledger import book
 from watchbill.features.ledger.moves import Evidence
 from watchbill.features.ledger.workstreams import doubts
 
-WEDNESDAY_NOON = datetime(2027, 3, 10, 12, tzinfo=UTC).timestamp()
+WEDNESDAY_NOON = datetime(2027, 3, 10, 12).timestamp()  # noqa: DTZ001 (in local time)
 
 
 class Desk:

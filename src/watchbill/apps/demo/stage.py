@@ -32,6 +32,7 @@ KEPT_VARIABLES = (
     "LC_ALL",
     "LC_CTYPE",
     "NO_COLOR",
+    "TZ",
 )
 
 # Tab needs no prefix, which a tmux around this one would take.

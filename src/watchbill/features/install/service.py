@@ -16,7 +16,7 @@ from watchbill.features.install.parts import Part
 NAME, TITLE = "service", "the service"
 # A manager reads no shell profile. Only these are written down, since any other may be a secret.
 _VARIABLES = (
-    *("HOME", "SHELL", "LANG", "LC_ALL", "LC_CTYPE", "TMUX_TMPDIR"),
+    *("HOME", "SHELL", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMUX_TMPDIR"),
     *("WATCHBILL_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"),  # A company's own certificates.
 )

@@ -102,6 +102,8 @@ def _wake(ctx: Context) -> Wake:
 def _obstacle(ctx: Context, schedule: Schedule) -> str:
     if not schedule.days:
         return "`day.days` has no working day to wake on."
+    if not wakes.is_in_the_machines_zone(ctx.env):
+        return "`TZ` is not the machine's own time zone, by which it wakes. Make the two agree."
     return scheduler.of(ctx).obstacle() or _wake(ctx).obstacle()
 
 

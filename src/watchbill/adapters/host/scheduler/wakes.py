@@ -202,6 +202,13 @@ def of(manager: Manager) -> Wake:
     return Timer(manager)
 
 
+def is_in_the_machines_zone(env: dict[str, str]) -> bool:
+    def offset(given: dict[str, str]) -> str:
+        return programs.output(["date", "+%z"], given, remedy="Check that `date` works.")
+
+    return "TZ" not in env or offset(env) == offset({k: v for k, v in env.items() if k != "TZ"})
+
+
 def spelled(command: list[str]) -> str:
     return shlex.join(["sudo", *command])
 
