@@ -1,6 +1,9 @@
+import contextlib
+import json
 import logging
 import time
 
+import httpx
 import pytest
 
 from rig import ntfy
@@ -37,15 +40,28 @@ def test_a_tap_comes_back_once_and_its_token_can_only_reply(server):
     assert [reply.body for reply in client.replies("taps", first.id, 0)] == ["no"]
 
 
-def test_a_stream_gives_replies_as_they_come_and_ends_on_time(client):
+def test_a_stream_gives_replies_as_they_come(client):
     client.publish("live", "", "before")
-    began, heard = time.monotonic(), []
-    for reply in client.replies("live", "", 1.5):
-        heard.append(reply.body)
-        if reply.body == "before":
-            client.publish("live", "", "during")
-    assert heard == ["before", "during"]
+    with contextlib.closing(client.replies("live", "", 60)) as stream:
+        assert next(stream).body == "before"
+        client.publish("live", "", "during")
+        assert next(stream).body == "during"
+
+
+def test_a_quiet_stream_ends_on_time(client):
+    began = time.monotonic()
+    assert not [*client.replies("quiet", "", 1.5)]
     assert 1.4 < time.monotonic() - began < 8
+
+
+def test_a_reply_that_is_sent_again_is_given_once(client, monkeypatch):
+    for text in ("read", "yes", "yes"):
+        client.publish("again", "", text)
+    read, *unread = client.replies("again", "", 0)
+    events = [{"event": "message", "id": each.id} for each in [*unread, read, *unread]]
+    monkeypatch.setattr(httpx.Response, "iter_lines", lambda _: map(json.dumps, events))
+    assert [each.id for each in client.replies("again", read.id, 60)] == [it.id for it in unread]
+    assert len(unread) == 2
 
 
 def test_a_message_is_replaced_and_withdrawn_by_its_sequence(server, client):

@@ -93,12 +93,14 @@ class Ntfy:
         deadline = time.monotonic() + seconds
         query = {"since": since or "all"} | ({} if seconds > 0 else {"poll": "1"})
         url = f"{self._url}/{_name(topic)}/json"
+        seen = {since}  # One that comes as the stream opens is sent live and from the cache too.
         with sinks.request(
             SERVICE, "GET", url, patience=max(0, seconds), params=query, headers=self._headers
         ) as response:
             _check(response)
             for line in _lines_until(response, deadline) if seconds > 0 else response.iter_lines():
-                if line and (answer := _decoded(line)).event == "message":
+                if line and (answer := _decoded(line)).event == "message" and answer.id not in seen:
+                    seen.add(answer.id)
                     yield Reply(answer.id, answer.time, answer.message)
 
     def check_access(self, topic: str) -> None:
